@@ -1,0 +1,1 @@
+"""The plain tables: their columns, casting, and reading and writing files."""

@@ -1,0 +1,1 @@
+"""Words and entities in Chinese and English text."""
