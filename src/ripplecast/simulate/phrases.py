@@ -37,7 +37,7 @@ TOPICS = (
     Topic("science", -0.1, 1.6,
           ("火箭|卫星|机器人|望远镜|芯片|电池|化石|彗星", "rocket|satellite|robot|telescope|chip|battery|fossil|comet"),
           ("实验结果令人惊讶。|论文下周发表。|工程师还在测试。|研究团队公开了数据。",
-           "The experiment surprised everyone.|The paper is due soon.|Engineers are testing.|The lab shared its data.")),
+           "The experiment surprised us all.|The paper is due soon.|Engineers are testing.|The lab shared its data.")),
     Topic("arts", 0.0, 1.2,
           ("电影|音乐会|话剧|画展|小说|爵士|舞蹈|诗歌", "film|concert|theatre|gallery|novel|jazz|ballet|poetry"),
           ("门票快卖完了。|观众掌声不断。|导演也到了现场。|舞台太美了。",
