@@ -1,0 +1,105 @@
+"""CSV and its kin, as blocks of string cells."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from ripplecast.errors import InputError
+from ripplecast.tables.streams import MAX_RECORD_BYTES, overlong, undecodable
+
+MAX_COLUMNS = 1_000
+_SEPARATORS = ",\t;|"
+_SPARE_COLUMNS = 24  # for rows, and later headers, that are wider than the top of the file
+_MAX_CELLS = 8_000_000  # in one frame: short rows under a wide header must not fill the memory
+_TOP_LINES = 30
+_QUOTE, _NEWLINE, _RETURN = b'"\n\r'
+
+
+def cell_blocks(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
+    """Every row of UTF-8 text, headers and titles too, in frames of one width."""
+    first = next(blocks, b"")
+    if b"\r" in first[:10_000] and not re.search(b"\r\n", first[:10_000]) and first.count(b"\r") > first.count(b"\n"):
+        first, blocks = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)  # Excel for Mac
+    separator, width = _dialect(first[:200_000].decode(errors="ignore").split("\n")[:_TOP_LINES])
+    rest = b""
+    for block in chain([first], blocks, [None]):
+        data = rest + (b"\n" if block is None else block)
+        ends = _record_ends(data, ord(separator))
+        if ends is None:
+            data, rest = _requoted(data, separator, last=block is None)
+            ends = _record_ends(data, ord(separator))
+            assert ends is not None
+        else:
+            rest = data[ends[-1] :]
+        if max(len(rest), np.diff(ends).max(initial=0)) > MAX_RECORD_BYTES:
+            raise overlong()
+        cuts = [*ends[: -1 : _MAX_CELLS // width], ends[-1]]
+        for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+            yield _parse(data[start:end], separator, width)
+    if rest:
+        raise InputError("It ends inside a quoted cell, so it was cut off. Copy or download it again.")
+
+
+def _dialect(lines: list[str]) -> tuple[str, int]:
+    """The separator, told from the header alone since posts are full of commas, and a width that will do."""
+    if declared := re.match(r'"?sep=([,\t;|])', lines[0]):
+        separator = declared[1]
+    else:
+        scores = [(_headings_in(line, sign), sign) for line in lines for sign in _SEPARATORS]
+        separator = max(scores, key=lambda score: score[0])[1]
+    width = next((line.count(separator) for line in sorted(lines, key=lambda line: -_headings_in(line, separator))), 0)
+    if width >= MAX_COLUMNS:
+        raise InputError(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
+    return separator, width + _SPARE_COLUMNS
+
+
+def _headings_in(line: str, separator: str) -> int:
+    """How many cells the line has if they all could be headings, else 0."""
+    cells = [cell.strip('" \r') for cell in line.split(separator)]
+    named = [cell for cell in cells if cell]
+    fit = sum(len(cell) <= 64 and not re.search(r'^[\d\[{]|[\t"。！]|://', cell) for cell in named)
+    spaced = separator == "," and ", " in line and any(sign in line for sign in _SEPARATORS[1:])
+    return fit if fit > 0.8 * len(named) and len(cells) > 1 and not spaced else 0
+
+
+def _record_ends(data: bytes, separator: int) -> np.ndarray | None:
+    """0 and the offset after each whole record, or None if a quote stands where standard CSV allows none."""
+    signs = np.frombuffer(data, np.uint8)
+    quotes, newlines = np.flatnonzero(signs == _QUOTE), np.flatnonzero(signs == _NEWLINE)
+    opening, closing = quotes[::2], quotes[1::2]
+    before, after = signs[opening[opening > 0] - 1], signs[closing[closing < len(signs) - 1] + 1]
+    edges = [separator, _NEWLINE, _QUOTE]
+    if not (np.isin(before, edges).all() and np.isin(after, [*edges, _RETURN]).all()):
+        return None
+    return np.concatenate(([0], newlines[np.searchsorted(quotes, newlines) % 2 == 0] + 1))
+
+
+def _requoted(data: bytes, separator: str, last: bool) -> tuple[bytes, bytes]:
+    """Loosely quoted records in standard form, and the unfinished one after them. polars takes no stray quotes."""
+    csv.field_size_limit(4 * MAX_RECORD_BYTES)
+    lines = io.StringIO(data.decode(errors="surrogateescape"), newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = [(row, reader.line_num) for row in reader]
+    if not last:
+        rows.pop()
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows(row for row, _ in rows)
+    rest = "".join(lines[rows[-1][1] if rows else 0 :])
+    return out.getvalue().encode(errors="surrogateescape"), rest.encode(errors="surrogateescape")
+
+
+def _parse(data: bytes, separator: str, width: int) -> pl.DataFrame:
+    header = separator.join(map(str, range(width))).encode() + b"\n"
+    try:
+        return pl.read_csv(
+            header + data, separator=separator, infer_schema=False, truncate_ragged_lines=True, null_values=""
+        )
+    except pl.exceptions.PolarsError as error:
+        raise undecodable() if "utf" in str(error).lower() else InputError("It is not valid CSV.") from None

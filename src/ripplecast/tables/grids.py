@@ -1,0 +1,78 @@
+"""Find the table in a grid of cells: below a title, between empty rows, across appended runs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from ripplecast.tables.casting import column_name
+from ripplecast.tables.schema import PLAIN_TABLES
+
+OVERFLOW = "__overflow__"  # a column, where some rows need it, that marks those with more cells than headings
+REPEATED_HEADERS = "repeated headers"
+_KNOWN_HEADINGS = {"id", "微博id", "微博正文", *(name for table in PLAIN_TABLES.values() for name in table)}
+_TOP_ROWS = 30
+
+
+def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -> Iterator[pl.DataFrame]:
+    """The rows under their headings. A later header that differs holds from there on."""
+    header: tuple[str | None, ...] | None = None
+    for grid in grids:
+        rows = grid.filter(pl.any_horizontal(pl.all().is_not_null())) if grid.width else grid
+        if rows.is_empty():
+            continue
+        if header is None:
+            top = _header_row(rows.head(_TOP_ROWS).rows())
+            header, rows = rows.row(top), rows.slice(top + 1)
+        later = _later_headers(rows, header)
+        if skipped is not None and later:
+            skipped[REPEATED_HEADERS] += len(later)
+        is_data = pl.repeat(True, rows.height, eager=True).scatter(list(later), False)
+        start = 0
+        for index, row in later.items():
+            if _headings(row) != _headings(header):
+                yield _named(rows[start:index].filter(is_data[start:index]), header)
+                header, start = row, index
+        yield _named(rows[start:].filter(is_data[start:]), header)
+
+
+def _headings(row: tuple[str | None, ...]) -> list[str]:
+    return [name for cell in row if cell and (name := column_name(cell))]
+
+
+def _header_row(top: list[tuple[str | None, ...]]) -> int:
+    names = [set(_headings(row)) for row in top]
+    widest = max(map(len, names))
+    fits = (3 * len(row) > 2 * widest or bool(row & _KNOWN_HEADINGS) for row in names)
+    first = next((index for index, fit in enumerate(fits) if fit), 0)
+    # A title may be as wide as a narrow table.
+    return max(range(first, min(first + 3, len(top))), key=lambda index: len(names[index] & _KNOWN_HEADINGS) > 1)
+
+
+def _later_headers(rows: pl.DataFrame, header: tuple[str | None, ...]) -> dict[int, tuple[str | None, ...]]:
+    cells = [cell.strip('\ufeff"') for cell in header if cell]
+    known = set(_headings(header))
+    suspect = pl.any_horizontal(pl.col(rows.columns[:3]).is_in([*cells, *(f"\ufeff{c}" for c in cells)]))
+    found = {}
+    for index, *row in rows.with_row_index("row").filter(suspect).iter_rows():
+        names = _headings(tuple(row))
+        shared = len(known.intersection(names))
+        if shared >= min(2, len(known)) and 2 * shared > min(len(names), len(known)):
+            found[index] = tuple(row)
+    return found
+
+
+def _named(rows: pl.DataFrame, header: tuple[str | None, ...]) -> pl.DataFrame:
+    """Unnamed columns, such as a pandas index, are dropped; of two with one name the first counts."""
+    places: dict[str, int] = {}
+    for place, cell in enumerate(header):
+        if cell and column_name(cell):
+            places.setdefault(cell.strip('\ufeff" \t\r\n'), place)
+    columns = [rows.to_series(place).alias(name) for name, place in places.items()]
+    width = max((place + 1 for place, cell in enumerate(header) if cell), default=0)
+    beyond = [column.is_not_null() for column in rows.get_columns()[width:] if column.null_count() < rows.height]
+    if beyond:
+        columns.append(pl.select(pl.any_horizontal(beyond).alias(OVERFLOW)).to_series())
+    return pl.DataFrame(columns)

@@ -1,0 +1,60 @@
+"""A text file as blocks of UTF-8, whatever its encoding and size."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from typing import IO
+
+from ripplecast.errors import InputError
+
+BLOCK_BYTES = 16 << 20
+HEAD_BYTES = 1 << 20  # what the encoding and the format are told from
+MAX_RECORD_BYTES = 16 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+
+
+def find_encoding(head: bytes) -> str | None:
+    """The encoding of a file that starts with `head`, or None if it is not text."""
+    from charset_normalizer import from_bytes
+
+    if len(head) >= HEAD_BYTES:  # end between two characters, in any of the encodings
+        head = head[: next((end for end in range(HEAD_BYTES - 2, 0, -2) if head[end] < ord("0")), HEAD_BYTES)]
+    best = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    return best and best.encoding
+
+
+def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+    """The stream in UTF-8 with no byte-order mark. A block may end anywhere; parsers check that UTF-8 is valid."""
+    decoder = None if codecs.lookup(encoding).name == "utf-8" else codecs.getincrementaldecoder(encoding)()
+    mark = codecs.BOM_UTF8
+    try:
+        while block := stream.read(BLOCK_BYTES):
+            yield (decoder.decode(block).encode() if decoder else block).removeprefix(mark)
+            mark = b""
+        if decoder:
+            decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise undecodable(encoding) from None
+
+
+def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same bytes in blocks that end at the end of a line."""
+    rest = b""
+    for block in blocks:
+        end = block.rfind(b"\n") + 1
+        if len(rest) + (block.find(b"\n") if end else len(block)) > MAX_RECORD_BYTES:
+            raise overlong()
+        if end:
+            yield b"".join((rest, memoryview(block)[:end]))
+        rest = block[end:] if end else rest + block
+    if rest:
+        yield rest
+
+
+def undecodable(encoding: str = "UTF-8") -> InputError:
+    return InputError(f"It is not valid {encoding} throughout: it is damaged or cut off, or needs --encoding.")
+
+
+def overlong() -> InputError:
+    return InputError(f"A record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB, or a quote is never closed.")
