@@ -10,8 +10,9 @@ from numpy.random import Generator
 
 from ripplecast.arrays import Floats, Ints
 from ripplecast.tables.schema import TIME
+from ripplecast.times import DAY, HOUR
 
-HOUR, DAY, DAYS = 3600, 86_400, 28
+DAYS = 28
 END = DAYS * DAY
 START = datetime(2024, 3, 3, 16, tzinfo=UTC)  # a Monday's midnight in UTC+8
 AWAKE = (

@@ -14,6 +14,7 @@ from ripplecast.simulate.people import People, draw, running
 from ripplecast.simulate.phrases import LANGUAGES, SENTENCES, TOPICS
 from ripplecast.simulate.pictures import SHADES, picture_number
 from ripplecast.simulate.words import THINGS, coined, labels, things
+from ripplecast.times import DAY
 
 NONE = -1
 ROLES = tuple(SENTENCES)
@@ -55,7 +56,7 @@ class Lexicon:
                 "hashtag": (coined(self.words + number, language) + thing).zip_with(bursts, thing + suffix),
                 "topic": topic,
                 "lang": pl.Series(LANGUAGES).gather(language),
-                "bursts_at": clock.timestamps(self.onset.astype(np.int64) * clock.DAY).set(~bursts, None),
+                "bursts_at": clock.timestamps(self.onset.astype(np.int64) * DAY).set(~bursts, None),
             }
         )
 
@@ -92,7 +93,7 @@ def stories(posts: int, people: People, lexicon: Lexicon, rng: Generator) -> tup
     place = lexicon.words + len(lexicon.onset) + 2 * number  # no other post uses this word, or the next
     day = rng.integers(clock.DAYS - 3, size=count)
     text = coined(place, language) + " " + things(topic, language, thing)
-    queries = pl.DataFrame({"id": labels("q", count), "text": text, "at": clock.timestamps((day + 3) * clock.DAY)})
+    queries = pl.DataFrame({"id": labels("q", count), "text": text, "at": clock.timestamps((day + 3) * DAY)})
 
     query, role = np.repeat(number, len(STORY)), np.tile(STORY, count)
     author = np.zeros(len(role), np.int64)

@@ -12,6 +12,7 @@ from ripplecast.arrays import Floats, Ints, offsets, owners
 from ripplecast.simulate import clock
 from ripplecast.simulate.phrases import NICKNAMES, TOPICS
 from ripplecast.simulate.words import choose, labels, things
+from ripplecast.times import DAY
 
 POSTS_PER_USER, FEWEST_USERS = 10, 48
 COMMUNITY_SIZE, FEWEST_COMMUNITIES = 400, 6
@@ -118,7 +119,7 @@ def users_table(people: People, post_counts: Ints, rng: Generator) -> pl.DataFra
             "post_count": post_counts,
             "listed": rng.poisson(people.pull),
             "verified": people.pull > np.quantile(people.pull, 0.97),
-            "created_at": clock.timestamps(-rng.integers(30, 3000, count) * clock.DAY),
+            "created_at": clock.timestamps(-rng.integers(30, 3000, count) * DAY),
             "observed_at": clock.timestamps(np.zeros(count, np.int64)),
         }
     )
