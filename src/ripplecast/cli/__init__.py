@@ -1,1 +1,65 @@
-"""The command line."""
+"""The command line. Commands parse, call the Python API and render; each module registers its own."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import CycloptsError, Parameter
+
+from ripplecast.cli import data, hashtags, influence, learning, overview, popularity, search, spread  # noqa: F401
+from ripplecast.cli.app import app, run
+from ripplecast.cli.terminal import note, reporting
+from ripplecast.errors import InputError
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+_RAISE = {"exit_on_error": False, "print_error": False}
+
+
+@app.meta.default
+def _with_shared_options(
+    *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+    store: Annotated[str | None, Parameter(show_default=False)] = None,
+    json: bool = False,
+) -> None:
+    """Microblog analytics in Chinese and English. Start with `ripplecast demo`.
+
+    Parameters
+    ----------
+    store
+        A folder or an s3:// URL. By default $RIPPLECAST_STORE, else ./ripplecast-store.
+    json
+        Print the result as one JSON value.
+    """
+    run.begin(store, json=json)
+    with reporting():
+        app(tokens, **_RAISE)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # idle threads would otherwise spin, and burn CPU
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app.meta(sys.argv[1:] if arguments is None else arguments, **_RAISE)
+    except CycloptsError as error:
+        return _fail(f"{error} See `ripplecast --help`.", BAD_INPUT)
+    except InputError as error:
+        return _fail(str(error), BAD_INPUT)
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(str(error), BAD_INPUT if error.filename else FAILED)
+    except KeyboardInterrupt:
+        return _fail("Interrupted. The store is whole; run the command again to finish it.", INTERRUPTED)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    note(message)
+    return status

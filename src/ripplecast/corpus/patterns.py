@@ -10,7 +10,6 @@ import numpy as np
 from ripplecast.arrays import Array, Floats, Ints
 from ripplecast.times import DAY, HOUR
 
-
 CROWD = 30  # fewer accounts than this may really all fall silent, or post by a schedule
 
 _EDGE = 30  # posts on each side of a silence, which give the rate there

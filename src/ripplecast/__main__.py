@@ -1,0 +1,5 @@
+import sys
+
+from ripplecast.cli import main
+
+sys.exit(main())

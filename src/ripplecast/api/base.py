@@ -1,0 +1,116 @@
+"""What every part of the API stands on: the store's current corpus and its warm models."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import polars as pl
+
+from ripplecast.corpus import Corpus
+from ripplecast.errors import InputError, TooLittleData
+from ripplecast.learning import training
+from ripplecast.learning.catalogue import find_entry, find_question
+from ripplecast.learning.training import Fitted
+from ripplecast.progress import log
+from ripplecast.settings import Settings
+from ripplecast.store.models import Card, model_path
+from ripplecast.store.storage import Storage, Unwritable
+from ripplecast.tables.casting import as_frame
+from ripplecast.tables.files import read_table
+
+MOST_RANKED = 100_000
+
+
+class Workspace:
+    def __init__(self, location: str | PathLike[str] | None = None) -> None:
+        self.storage = Storage(location)
+        self._snapshot: tuple[Corpus, dict[str, int]] | None = None
+        self._warm: dict[str, tuple[str | None, Fitted]] = {}  # by path: the file's stamp, and the model
+        self._opening, self._loading = threading.Lock(), threading.RLock()
+
+    def __repr__(self) -> str:
+        return f"<ripplecast store at {self.storage.location}>"
+
+    @property
+    def corpus(self) -> Corpus:
+        """All that is stored now. An import by anyone is picked up."""
+        return self._current()[0]
+
+    def fitted(self, question: str, model: str = "auto", **options: Any) -> Fitted:
+        """The latest model trained under this name for these task options; trained now if there is none."""
+        return self._fitted(question, model, *self._setup(question, options, training=False)[:2])
+
+    def batch(self, question: str, rows: Any, model: str = "auto", top: int = 10, **options: Any) -> pl.DataFrame:
+        """Answer many rows: a file in a plain-table format, a polars or pandas frame, or a list of dicts."""
+        if not 1 <= top <= MOST_RANKED:
+            raise InputError(f"`top` must lie between 1 and {MOST_RANKED:,}.")
+        asker = find_question(question)
+        corpus, task, _ = self._setup(question, options, training=False)
+        asked = asker.prepare(corpus, task, frame_of(rows))
+        fitted = self._fitted(question, model, corpus, task)
+        return fitted.sign(asker.answer(fitted.model, corpus, asked, top))
+
+    def is_stale(self, card: Card) -> bool:
+        """Whether the store has taken in data since this model was trained."""
+        return card.data_versions != self._current()[1]
+
+    def _current(self) -> tuple[Corpus, dict[str, int]]:
+        with self._opening:
+            if self._snapshot is None or self.storage.has_moved_on(self._snapshot[1]):
+                if not self.storage.exists():
+                    raise TooLittleData(
+                        f"There is no store at {self.storage.location} yet. "
+                        "Make it with `ripplecast import FILE`, or name yours with --store."
+                    )
+                self._snapshot = Corpus.open(self.storage)
+            return self._snapshot
+
+    def _setup(
+        self, question: str, options: Mapping[str, Any], *, training: bool
+    ) -> tuple[Corpus, Settings, dict[str, Any]]:
+        asker, corpus = find_question(question), self.corpus
+        if corpus.version is None:
+            raise TooLittleData("The store has no posts. Add some with `ripplecast import FILE`.")
+        corpus, task, rest = asker.setup(corpus, {name: value for name, value in options.items() if value is not None})
+        if rest and not training:
+            raise InputError(f"`{next(iter(rest))}` is no option of {question}. A model's settings go to `train`.")
+        return corpus, task, rest
+
+    def _fitted(self, question: str, model: str, corpus: Corpus, task: Settings) -> Fitted:
+        entry, path = find_entry(question, model), model_path(question, model, task.model_dump(mode="json"))
+        warm = self._warm.get(path)
+        if warm and warm[0] == self.storage.stamp(path):
+            return warm[1]
+        with self._loading:
+            stamp = self.storage.stamp(path)
+            if path in self._warm and self._warm[path][0] == stamp:  # another thread got here first
+                return self._warm[path][1]
+            if stamp is None:
+                log.info(f"There is no saved {question} model `{model}` for these options, so one is being trained.")
+                fitted = training.fit(entry, corpus, task, data_versions=self._current()[1])
+                try:
+                    self._keep(fitted)
+                except Unwritable as reason:
+                    log.warning(f"The model answers, but was not saved. {reason}")
+                    self._warm[path] = None, fitted
+                return fitted
+            fitted = training.load(entry, self.storage, path)
+            self._warm[path] = stamp, fitted
+            if self.is_stale(fitted.card):
+                log.warning(
+                    f"The store has changed since `{model}` was trained. To retrain: ripplecast train {question}"
+                )
+            return fitted
+
+    def _keep(self, fitted: Fitted) -> None:
+        fitted.save(self.storage)
+        path = model_path(fitted.card.question, fitted.card.name, fitted.card.task)
+        self._warm[path] = self.storage.stamp(path), fitted
+
+
+def frame_of(rows: Any) -> pl.DataFrame:
+    """A table, from a file's path or from anything frame-like."""
+    return read_table(rows) if isinstance(rows, str | PathLike) else as_frame(rows)

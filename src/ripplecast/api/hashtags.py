@@ -1,0 +1,7 @@
+"""The hashtags part of the API."""
+
+from ripplecast.api.base import Workspace
+
+
+class HashtagsApi(Workspace):
+    pass

@@ -1,0 +1,7 @@
+"""The influence part of the API."""
+
+from ripplecast.api.base import Workspace
+
+
+class InfluenceApi(Workspace):
+    pass

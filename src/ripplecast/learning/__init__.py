@@ -1,0 +1,1 @@
+"""What all five questions share: the model protocol, the catalogue, splits, metrics and backtests."""

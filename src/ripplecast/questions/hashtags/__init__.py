@@ -1,0 +1,5 @@
+"""Hashtags."""
+
+from ripplecast.learning.catalogue import Entry
+
+MODELS: list[Entry] = []

@@ -1,0 +1,5 @@
+"""Influence."""
+
+from ripplecast.learning.catalogue import Entry
+
+MODELS: list[Entry] = []

@@ -1,0 +1,5 @@
+"""Popularity."""
+
+from ripplecast.learning.catalogue import Entry
+
+MODELS: list[Entry] = []

@@ -1,0 +1,5 @@
+"""Search."""
+
+from ripplecast.learning.catalogue import Entry
+
+MODELS: list[Entry] = []

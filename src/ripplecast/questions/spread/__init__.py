@@ -1,0 +1,5 @@
+"""Spread."""
+
+from ripplecast.learning.catalogue import Entry
+
+MODELS: list[Entry] = []
