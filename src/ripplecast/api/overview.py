@@ -15,13 +15,15 @@ from ripplecast.learning.catalogue import QUESTIONS, find_question
 from ripplecast.store.models import read_cards
 from ripplecast.times import duration
 
+NO_POSTS = "The store has no posts. Add some with `ripplecast import FILE`."
+
 
 class OverviewApi(Workspace):
     def status(self) -> dict[str, Any]:
         """What the store holds, what the crawl covered, its saved models, and which questions it can answer."""
         exists = self.storage.exists()
         corpus = self.corpus if exists else Corpus.of()
-        lacks = {name: find_question(name).lacks(corpus) for name in QUESTIONS}
+        lacks = {name: find_question(name).lacks(corpus) if len(corpus) else NO_POSTS for name in QUESTIONS}
         return {
             "store": self.storage.location,
             "exists": exists,

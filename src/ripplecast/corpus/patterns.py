@@ -17,6 +17,7 @@ _SILENCE = 600
 _FEWEST_CASCADES = 4
 _ABRUPT = 15  # posts that a silence must be short of to be a sudden stop or start
 _MISSED, _MISSED_PER_STRAY = 100, 20  # posts that a gap must be short of, and more for each post inside it
+_MISSED_AT_NIGHT = 1000  # where posts fade into a silence no longer than a night
 
 _RARE_HOUR = 0.005  # of the posts in a busy hour
 _LONGEST_NIGHT = 10
@@ -44,7 +45,11 @@ def find_gaps(times: Floats, authors: Array, cascades: Array) -> tuple[Floats, F
     left, right = last[stop], last[restart] + 1
     length, strays = times[right] - times[left], right - left - 1
     rate = np.minimum(before[stop], after[restart])
-    real = (length >= HOUR) & (rate * length >= _MISSED + _MISSED_PER_STRAY * strays)
+    day_before = left - np.searchsorted(times, times[left] - DAY / 2)
+    day_after = np.searchsorted(times, times[right] + DAY / 2) - right
+    faded = (before[stop] * DAY < day_before) | (after[restart] * DAY < day_after)  # under half the rate nearby
+    needed = np.where(faded & (length <= _LONGEST_NIGHT * HOUR), _MISSED_AT_NIGHT, _MISSED) + _MISSED_PER_STRAY * strays
+    real = (length >= HOUR) & (rate * length >= needed)
     real &= (rate >= _EDGE / DAY) & (strays < _EDGE)
     edges = np.stack([left - _EDGE + 1, right])[..., None] + np.arange(_EDGE)
     real &= (_distinct(authors[edges]) >= _EDGE // 2).all(axis=0)
