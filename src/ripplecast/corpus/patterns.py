@@ -94,7 +94,7 @@ def find_cap(times: Floats) -> Cap | None:
     return None
 
 
-def _ceiling(counts: Floats, chance: float) -> int | None:
+def _ceiling(counts: Array, chance: float) -> int | None:
     """A top level at which counts huddle far more tightly than Poisson counts of any one mean could."""
     for level in np.unique(counts)[::-1][:_LEVELS_TRIED]:
         if level < _LOWEST_CAP:

@@ -28,7 +28,7 @@ def contents(corpus: Corpus) -> dict[str, Any]:
     posts = corpus.posts("kind", "origin", "author_id", "created_at", "no_calendar", "platform", *COUNTERS)
     on_calendar = pl.col("created_at").filter(~pl.col("no_calendar").fill_null(False))
     counts = posts.select(
-        kinds=pl.struct(**{kind: (pl.col("kind") == kind).sum() for kind in KINDS}),
+        kinds=pl.struct((pl.col("kind") == kind).sum().alias(kind) for kind in KINDS),
         authors=pl.col("author_id").drop_nulls().n_unique(),
         first_post=on_calendar.min(),
         last_post=on_calendar.max(),
@@ -93,7 +93,7 @@ def volume(corpus: Corpus, every: float | None) -> pl.DataFrame:
     own = posts.select((pl.col("origin").fill_null("crawled") == "crawled") & ~pl.col("no_calendar").fill_null(False))
     rows = np.flatnonzero(own.to_series().to_numpy() & (corpus.times >= covered.start))
     times = corpus.times[rows]
-    span = np.ptp(times) if len(times) else 0
+    span = float(np.ptp(times)) if len(times) else 0
     if every is None:
         every = next((length for length in _PERIODS if span / length <= _PERIODS_SHOWN), _PERIODS[-1])
     if every < 1 or span / every > MOST_PERIODS:

@@ -125,8 +125,8 @@ def _measured(nodes: pl.DataFrame) -> pl.DataFrame:
         size += np.bincount(above, size[below], count)
     nodes = nodes.with_columns(parent=parent, depth=depth, size=size.astype(np.int64))
     siblings = pl.col("size") * (pl.col("node") > 0)
-    order = nodes.select((1 + siblings.cum_sum().over("parent") - siblings) * (pl.col("node") > 0)).to_series()
-    order = order.to_numpy(writable=True)
+    skipped = nodes.select((1 + siblings.cum_sum().over("parent") - siblings) * (pl.col("node") > 0)).to_series()
+    order = skipped.to_numpy(writable=True)
     for below, above in _ancestors(parent):
         order[below] += order[above]
     label = pl.col("role") + ":" + pl.col("name").fill_null("")

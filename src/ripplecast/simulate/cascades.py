@@ -28,7 +28,8 @@ def react(originals: pl.DataFrame, people: People, rng: Generator) -> pl.DataFra
     branching = MOST_BRANCHING * _sigmoid(0.5 * appeal - 0.3 + rng.normal(0, 1.2, len(appeal)))
     noticed = rng.random(len(appeal)) < _sigmoid(1.6 * appeal - 1.8)
 
-    root, user = np.arange(len(appeal)), originals["author"].to_numpy().astype(np.int64)
+    root: Ints = np.arange(len(appeal))
+    user: Ints = originals["author"].to_numpy()
     seconds = originals["seconds"].to_numpy()
     expected = noticed * FIRST_REPOSTS * np.exp(0.6 * appeal) * rng.lognormal(0, LUCK, len(appeal))
     generations = [_rows(root, root, user, seconds)]
