@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import tempfile
 import threading
+import uuid
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, cached_property, wraps
+from functools import cache, cached_property, lru_cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +24,7 @@ from ripplecast.times import seconds
 T = TypeVar("T")
 Columns = Callable[[Sequence[str]], pl.DataFrame]
 COUNTERS_SETTLE = timedelta(days=1)  # undated counters count as known this long after posting
+_KEPT_ON_A_WORKER = 6  # views, so that one job's tasks share their columns and arrays
 _READING = (*COUNTERS, "counted_at", "counted_at_estimated")
 _PROFILE_COUNTS = ("followers", "following", "post_count", "listed")
 
@@ -43,12 +46,19 @@ class Corpus:
     """Posts are ordered by time (undated first), then id. A post's row in that order is its number in every array.
 
     Columns are loaded when first asked for. `cache` is a folder for files keyed by content. `version` names the
-    stored posts, for caches keyed by them, and is None for any other view.
+    stored posts, for caches keyed by them, and is None for any other view. `recipe` makes the same corpus again,
+    and is all that travels to a cluster's worker.
     """
 
     def __init__(
-        self, load: Columns, tables: Mapping[str, pl.LazyFrame], cache: Path, version: str | None = None
+        self,
+        recipe: Callable[[], Corpus],
+        load: Columns,
+        tables: Mapping[str, pl.LazyFrame],
+        cache: Path,
+        version: str | None = None,
     ) -> None:
+        self._recipe = _Recipe(uuid.uuid4().hex, recipe)
         self.cache, self.version = cache, version
         self.cut: datetime | None = None
         self.lock = threading.RLock()
@@ -60,17 +70,21 @@ class Corpus:
     def of(cls, cache: Path | None = None, **tables: pl.DataFrame) -> Corpus:
         """A corpus in memory, from `posts=`, `users=`, `follows=`... that have their table's schema."""
         scans = {name: tables.get(name, schema.to_frame()).lazy() for name, schema in DATA_TABLES.items()}
-        return cls(_in_order(scans.pop("posts")), scans, cache or Path(_scratch().name))
+        return cls(partial(cls.of, **tables), _in_order(scans.pop("posts")), scans, cache or Path(_scratch().name))
 
     @classmethod
-    def open(cls, storage: Storage) -> tuple[Corpus, dict[str, int]]:
+    def open(cls, storage: Storage, at: Mapping[str, int] | None = None) -> tuple[Corpus, dict[str, int]]:
         """All that is stored, and the version of each table. Posts are read first, since they are written last."""
-        tables = {name: storage.table(name) for name in DATA_TABLES}
+        tables = {name: storage.table(name, at[name] if at else None) for name in DATA_TABLES}
         scans = {name: table.scan() for name, table in tables.items()}
+        versions = {name: table.version for name, table in tables.items()}
         posts = tables["posts"].delta
         version = f"{posts.metadata().id}-{posts.version()}" if posts else None
-        corpus = cls(_in_order(scans.pop("posts")), scans, storage.cache, version)
-        return corpus, {name: table.version for name, table in tables.items()}
+        recipe = partial(_reopen, storage.location, versions)
+        return cls(recipe, _in_order(scans.pop("posts")), scans, storage.cache, version), versions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (self._recipe,)
 
     def posts(self, *columns: str) -> pl.DataFrame:
         """These columns of every post; all of them where none is named."""
@@ -167,7 +181,7 @@ class Corpus:
         mask = pl.Series(keep)
         kept = self.posts("post_id").filter(mask).lazy()
         tables = {**self._tables, "readings": self._tables["readings"].join(kept, on="post_id", how="semi")}
-        view = Corpus(lambda columns: self.posts(*columns).filter(mask), tables, self.cache)
+        view = Corpus(partial(self.where, keep), lambda columns: self.posts(*columns).filter(mask), tables, self.cache)
         view.cut = self.cut
         return view
 
@@ -183,14 +197,16 @@ class Corpus:
         known = (pl.col("observed_at") <= cut).fill_null(True)
         users = self._tables["users"].filter((pl.col("created_at") <= cut).fill_null(True))
         users = users.with_columns(pl.when(known).then(pl.col(*_PROFILE_COUNTS, "observed_at")))
-        view = Corpus(load, {**self._tables, "readings": readings, "users": users}, self.cache)
+        tables = {**self._tables, "readings": readings, "users": users}
+        view = Corpus(partial(self.as_of, cut), load, tables, self.cache)
         view.cut = cut
         return view
 
     def with_tables(self, **tables: pl.DataFrame) -> Corpus:
         """The same posts beside other `queries=`, `judgments=`, `users=` or `follows=`."""
         scans = {**self._tables, **{name: table.lazy() for name, table in tables.items()}}
-        view = Corpus(lambda columns: self.posts(*columns), scans, self.cache, self.version)
+        recipe = partial(self.with_tables, **tables)
+        view = Corpus(recipe, lambda columns: self.posts(*columns), scans, self.cache, self.version)
         view.cut = self.cut
         if tables.keys() <= {"queries", "judgments"}:  # nothing `derived` may depend on these two
             view.memo, view.lock = self.memo, self.lock
@@ -202,6 +218,21 @@ class Corpus:
 
     def _sorted(self, table: str, *key: str) -> pl.DataFrame:
         return self._tables[table].sort(key).collect().rechunk()
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    token: str
+    make: Callable[[], Corpus] = field(compare=False)
+
+
+@lru_cache(maxsize=_KEPT_ON_A_WORKER)
+def _rebuild(recipe: _Recipe) -> Corpus:
+    return recipe.make()
+
+
+def _reopen(location: str, versions: Mapping[str, int]) -> Corpus:
+    return Corpus.open(Storage(location), versions)[0]
 
 
 def _in_order(posts: pl.LazyFrame) -> Columns:

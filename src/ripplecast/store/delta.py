@@ -14,6 +14,7 @@ from deltalake.exceptions import TableNotFoundError
 # What is committed was worked out from one version, so a lost race must be worked out again, not replayed.
 _ONE_TRY = CommitProperties(max_commit_retries=0)
 _CHUNK_ROWS = 65_536
+ABSENT = -1  # the version before a table's first commit
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,18 @@ class Table:
 
     uri: str
     schema: pl.Schema
+    at: int | None = None  # a version; by default the latest
 
     @cached_property
     def delta(self) -> DeltaTable | None:
         try:
-            return DeltaTable(self.uri) if DeltaTable.is_deltatable(self.uri) else None
+            return DeltaTable(self.uri, self.at) if self.at != ABSENT and DeltaTable.is_deltatable(self.uri) else None
         except TableNotFoundError:  # its first commit is under way, or was killed
             return None
 
     @property
     def version(self) -> int:
-        return self.delta.version() if self.delta else -1
+        return self.delta.version() if self.delta else ABSENT
 
     def scan(self) -> pl.LazyFrame:
         return pl.scan_delta(self.delta) if self.delta else pl.LazyFrame(schema=self.schema)

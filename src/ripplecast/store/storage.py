@@ -64,8 +64,8 @@ class Storage:
                     raise InputError(f"{self.location} is not a store, yet holds `{taken[0]}`. Name a new folder.")
             self.write(MARKER, json.dumps({"format": FORMAT_VERSION}).encode())
 
-    def table(self, name: str) -> Table:
-        return Table(f"{self.location}/{name}", SCHEMAS[name])
+    def table(self, name: str, version: int | None = None) -> Table:
+        return Table(f"{self.location}/{name}", SCHEMAS[name], version)
 
     def has_moved_on(self, versions: Mapping[str, int]) -> bool:
         """Whether any table has a commit after these versions. Cheap enough to ask before every answer."""
