@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Ints
+from ripplecast.arrays import Ints, offsets
 from ripplecast.corpus.cascades import _tree as sound_parents
 from ripplecast.corpus.coverage import coverage
 from ripplecast.corpus.lineage import lineage
@@ -86,7 +86,7 @@ def repost_tree(corpus: Corpus, post: str, top: int = 10) -> Tree:
     paths_known = _paths_known(nodes)
     shaped = doubt is None and paths_known
     timed = doubt is None and reposts.height > 0 and not reposts["seconds"].has_nulls()
-    spreaders = _spreaders(nodes).head(top)
+    spreaders = _spreaders(nodes, top)
     nodes = nodes.with_columns(key=pl.col("account").is_in(spreaders["account"].implode()) & (pl.col("children") > 0))
     reposts_by_account = reposts["account"].unique_counts()
     widths = np.bincount(nodes["depth"].to_numpy())
@@ -124,9 +124,9 @@ def _measured(nodes: pl.DataFrame) -> pl.DataFrame:
     for below, above in _ancestors(parent):
         size += np.bincount(above, size[below], count)
     nodes = nodes.with_columns(parent=parent, depth=depth, size=size.astype(np.int64))
-    siblings = pl.col("size") * (pl.col("node") > 0)
-    skipped = nodes.select((1 + siblings.cum_sum().over("parent") - siblings) * (pl.col("node") > 0)).to_series()
-    order = skipped.to_numpy(writable=True)
+    by_parent, order = 1 + np.argsort(parent[1:], kind="stable"), np.zeros(count, np.int64)
+    skipped = offsets(size[by_parent].astype(np.int64))  # by the subtrees of earlier siblings
+    order[by_parent] = 1 + skipped[:-1] - skipped[np.searchsorted(parent[by_parent], parent[by_parent])]
     for below, above in _ancestors(parent):
         order[below] += order[above]
     label = pl.col("role") + ":" + pl.col("name").fill_null("")
@@ -199,14 +199,16 @@ def _growth(reposts: pl.DataFrame) -> pl.DataFrame:
     return totals[np.linspace(0, totals.height - 1, min(totals.height, _GROWTH_POINTS)).round().astype(np.int64)]
 
 
-def _spreaders(nodes: pl.DataFrame) -> pl.DataFrame:
+def _spreaders(nodes: pl.DataFrame, top: int) -> pl.DataFrame:
     """Reposting accounts, by how many distinct other accounts reposted directly from them."""
-    reposts = nodes[1:].with_columns(source=nodes["account"].gather(nodes["parent"][1:]))
-    passed_on = reposts.filter(pl.col("parent") > 0, pl.col("source") != pl.col("account"))
-    reached = passed_on.group_by("source").agg(accounts=pl.col("account").n_unique()).rename({"source": "account"})
+    links = nodes.select("account", "size", "parent", source=pl.col("account").gather(pl.col("parent")))
+    passed_on = links.filter(pl.col("parent") > 0, pl.col("source") != pl.col("account"))
+    reached = passed_on.group_by("source", "account").agg(pl.col("size").sum())
+    reached = reached.group_by(account="source").agg(accounts=pl.len(), below=pl.col("size").sum())
+    reached = reached.top_k(top, by=["accounts", "below", "account"], reverse=[False, False, True])
     # A subtree is one stretch of `order`, so this skips those that lie inside another of the same account's.
     end = pl.col("order") + pl.col("size")
-    own = reposts.join(reached, on="account").sort("order")
+    own = nodes[1:].join(reached, on="account").sort("order")
     own = own.with_columns(outermost=(pl.col("order") >= end.cum_max().shift(fill_value=0)).over("account"))
     ranked = own.group_by("account").agg(
         pl.col("author_id", "name", "accounts").first(),
