@@ -1,0 +1,1 @@
+"""Features of pictures, computed in parallel and cached by content."""
