@@ -6,11 +6,12 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from ripplecast.errors import InputError, MissingExtra, NotFound, TooLittleData
+from ripplecast.parallel import cluster
 
 if TYPE_CHECKING:
     from ripplecast.api import Store
 
-__all__ = ["InputError", "MissingExtra", "NotFound", "TooLittleData", "open"]
+__all__ = ["InputError", "MissingExtra", "NotFound", "TooLittleData", "cluster", "open"]
 
 
 def open(location: str | PathLike[str] | None = None) -> Store:

@@ -1,4 +1,4 @@
-"""Independent tasks, run on threads or, inside `on_cluster`, on Dask workers."""
+"""Independent tasks, run on threads or, inside `cluster`, on Dask workers."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Cluster:
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 
-def cluster() -> Cluster | None:
+def current_cluster() -> Cluster | None:
     return _cluster.get()
 
 
@@ -53,7 +53,7 @@ def map_tasks(function: Callable[[T], R], items: Iterable[T], description: str, 
 
 
 @contextmanager
-def on_cluster(address: str) -> Iterator[None]:
+def cluster(address: str) -> Iterator[None]:
     """Run the tasks started inside on the Dask scheduler at `address`."""
     require_extra("cluster", "--cluster")
     from distributed import Client
@@ -74,7 +74,7 @@ def on_cluster(address: str) -> Iterator[None]:
 
 @contextmanager
 def _executor(threads: int) -> Iterator[Executor | None]:
-    if remote := cluster():
+    if remote := current_cluster():
         yield remote.executor
     elif threads > 1:
         with ThreadPoolExecutor(threads) as pool:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -14,6 +16,7 @@ from ripplecast.errors import InputError, TooLittleData
 from ripplecast.learning import training
 from ripplecast.learning.catalogue import find_entry, find_question
 from ripplecast.learning.training import Fitted
+from ripplecast.parallel import current_cluster, map_tasks
 from ripplecast.progress import log
 from ripplecast.settings import Settings
 from ripplecast.store.models import Card, model_path
@@ -51,11 +54,15 @@ class Workspace:
         corpus, task, _ = self._setup(question, options, training=False)
         asked = asker.prepare(corpus, task, frame_of(rows))
         fitted = self._fitted(question, model, corpus, task)
-        return fitted.sign(asker.answer(fitted.model, corpus, asked, top))
+        workers = current_cluster()
+        shares = asked.iter_slices(math.ceil(asked.height / workers.threads)) if workers and asked.height else [asked]
+        answers = map_tasks(partial(asker.answer, fitted.model, corpus, top=top), shares, "Answering")
+        return fitted.sign(pl.concat(answers, how="diagonal_relaxed"))
 
     def is_stale(self, card: Card) -> bool:
         """Whether the store has taken in data since this model was trained."""
-        return card.data_versions != self._current()[1]
+        versions = self._current()[1]
+        return any(card.data_versions.get(name) != versions[name] for name in find_question(card.question).reads)
 
     def _current(self) -> tuple[Corpus, dict[str, int]]:
         with self._opening:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -11,8 +11,7 @@ from typing import Any
 import polars as pl
 
 from ripplecast.api.base import Workspace
-from ripplecast.errors import InputError, require_choice
-from ripplecast.importers.staged import Staged
+from ripplecast.errors import InputError, NotFound, require_choice
 from ripplecast.tables.casting import as_frame
 from ripplecast.tables.files import write_table
 
@@ -45,19 +44,13 @@ class DataApi(Workspace):
         dry_run: bool = False,
     ) -> pl.DataFrame:
         """Read files, folders, archives or frames into the store, and return an account with a row for each file."""
-        from ripplecast.importers import ReadOptions, stage, stage_frame
+        from ripplecast.importers import ReadOptions
         from ripplecast.store.importing import run_import
 
         given = {"timezone": timezone, "counted_at": counted_at, "encoding": encoding, "map": map}
         options = ReadOptions.parse({name: value for name, value in given.items() if value is not None})
-        paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
-        frames = [as_frame(source) for source in sources if not isinstance(source, str | PathLike)]
-
-        def stage_all(scratch: Path, pictures: Path) -> Iterator[Staged]:
-            yield from stage(paths, scratch, pictures, options)
-            yield from (stage_frame(frame, scratch, options) for frame in frames)
-
-        account = run_import(self.storage, stage_all, dry_run=dry_run)
+        inputs = [Path(source) if isinstance(source, str | PathLike) else as_frame(source) for source in sources]
+        account = run_import(self.storage, inputs, options, dry_run=dry_run)
         self._snapshot = None
         failed = account.drop_nulls("error")
         if failed.height:
@@ -80,6 +73,26 @@ class DataApi(Workspace):
         rows = self._scan(name)
         write_table(rows, Path(output))
         return rows.select(pl.len()).collect().item()
+
+    def compact(self) -> dict[str, int]:
+        """Reclaim the space of old table versions. Returns the tables' bytes before and after."""
+        from ripplecast.store.upkeep import compact
+
+        self._current()
+        return compact(self.storage)
+
+    def forget(self, user: str) -> dict[str, int]:
+        """Remove a person, by id or unique name, with every model and cache. Returns how much went, by table."""
+        from ripplecast.store.upkeep import forget
+
+        try:
+            user_id = self.corpus.find_user(user)
+        except NotFound:
+            self.compact()  # a run killed after its last commit has left them in old files only
+            raise
+        removed = forget(self.storage, user_id)
+        self._warm.clear()
+        return removed
 
     def _scan(self, name: str) -> pl.LazyFrame:
         require_choice("table", name, EXPORTS)

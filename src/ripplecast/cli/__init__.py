@@ -6,10 +6,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Annotated
 
 from cyclopts import CycloptsError, Parameter
 
+import ripplecast
 from ripplecast.cli import data, hashtags, influence, learning, overview, popularity, search, spread  # noqa: F401
 from ripplecast.cli.app import app, run
 from ripplecast.cli.terminal import note, reporting
@@ -22,8 +24,9 @@ _RAISE = {"exit_on_error": False, "print_error": False}
 @app.meta.default
 def _with_shared_options(
     *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
-    store: Annotated[str | None, Parameter(show_default=False)] = None,
+    store: str | None = None,
     json: bool = False,
+    cluster: str | None = None,
 ) -> None:
     """Microblog analytics in Chinese and English. Start with `ripplecast demo`.
 
@@ -33,9 +36,11 @@ def _with_shared_options(
         A folder or an s3:// URL. By default $RIPPLECAST_STORE, else ./ripplecast-store.
     json
         Print the result as one JSON value.
+    cluster
+        The address of a Dask scheduler, whose workers then do the heavy work.
     """
     run.begin(store, json=json)
-    with reporting():
+    with reporting(), ripplecast.cluster(cluster) if cluster else nullcontext():
         app(tokens, **_RAISE)
 
 

@@ -1,7 +1,8 @@
-"""`import`, `export` and `simulate`."""
+"""The commands that move data in and out of a store."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,9 +84,30 @@ def simulate(*, posts: int, output: Path, seed: int = 0) -> None:
     say(f"Wrote {posts:,} simulated posts to {output}. Next: ripplecast import {output}")
 
 
-def _pairs(given: list[str] | None) -> dict[str, str] | None:
-    import re
+@app.command(group=DATA, sort_key=5)
+def forget(*, user: str) -> None:
+    """Remove a person from the store for good, with every saved model and cache.
 
+    Parameters
+    ----------
+    user
+        Their id, or a display name that nobody else has.
+    """
+    removed = run.store.forget(user)
+    emit(removed)
+    say(f"Removed {', '.join(f'{name}: {count:,}' for name, count in removed.items())}.")
+    say("Your own files and exports are untouched, and importing them again would bring this person back.")
+
+
+@app.command(group=DATA, sort_key=6)
+def compact() -> None:
+    """Reclaim the space of old table versions."""
+    sizes = run.store.compact()
+    emit(sizes)
+    say(f"The tables took {sizes['bytes_before'] / 1e6:,.1f} MB, and now take {sizes['bytes_after'] / 1e6:,.1f} MB.")
+
+
+def _pairs(given: list[str] | None) -> dict[str, str] | None:
     pairs = [pair.partition("=") for text in given or () for pair in re.split(r",\s*(?=\w+=)", text)]
     if not all(heading for _, _, heading in pairs):
         raise InputError("Write --map as COLUMN=HEADING, such as --map text=正文.")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from ripplecast.learning.catalogue import Entry, catalogue, find_entry
 from ripplecast.learning.question import Fold, Question
 from ripplecast.learning.splits import Plan
 from ripplecast.learning.training import fit
+from ripplecast.parallel import map_tasks
 from ripplecast.progress import track
 from ripplecast.settings import Settings
 
@@ -27,14 +29,14 @@ class Contender:
     options: Mapping[str, Any]
 
 
-@dataclass
-class _Record:
-    """What one contender did over all folds and seeds."""
+@dataclass(frozen=True)
+class _Round:
+    """What one contender did on one fold."""
 
-    outcomes: list[pl.DataFrame] = field(default_factory=list)
-    trained_on: list[int] = field(default_factory=list)
-    train_s: float = 0
-    ask_s: float = 0
+    outcomes: pl.DataFrame | None = None  # None where it could not run
+    trained_on: int = 0
+    train_cpu_s: float = 0
+    ask_cpu_s: float = 0
     note: str | None = None
 
 
@@ -84,21 +86,26 @@ def contenders(
 def backtest(
     question: Question, corpus: Corpus, task: Settings, entrants: Sequence[Contender], plan: Plan, seeds: Sequence[int]
 ) -> Backtest:
-    records = {entrant.label: _Record() for entrant in entrants}
+    rounds: dict[str, list[_Round]] = {entrant.label: [] for entrant in entrants}
     splits, descriptions = [], []
     for seed in seeds:
         for number, fold in enumerate(question.folds(corpus, task, replace(plan, seed=seed))):
             splits.append(fold.split.with_columns(seed=seed, fold=number))
             descriptions.append(fold.description)
-            for entrant in track(entrants, "Backtest"):
-                _play(question, task, entrant, fold, seed, records[entrant.label])
+            # One at a time in a process, so that its CPU time is the contender's own.
+            played = map_tasks(partial(_play, question, task, fold, seed), entrants, "Backtest", threads=1)
+            for entrant, result in zip(entrants, played, strict=True):
+                rounds[entrant.label].append(result)
 
-    outcomes = {label: pl.concat(record.outcomes) for label, record in records.items() if record.outcomes}
+    table = pl.DataFrame([_costs(label, played, len(seeds)) for label, played in rounds.items()], _COSTS)
+    outcomes = {
+        label: pl.concat(result.outcomes for result in rounds[label] if result.outcomes is not None)
+        for label in table.drop_nulls("trained_on")["model"]
+    }
     if not outcomes:
-        raise TooLittleData(records[entrants[0].label].note)
+        raise TooLittleData(table["note"][0])
     description = descriptions[0] + (f" Means over {len(seeds)} seeds." if len(seeds) > 1 else "")
     scores, metrics = _scores(question, outcomes)
-    table = pl.DataFrame([_costs(label, record, len(seeds)) for label, record in records.items()], _COSTS)
     table = (
         table.select("model").join(scores, on="model", how="left", maintain_order="left").hstack(table.drop("model"))
     )
@@ -115,23 +122,18 @@ def backtest(
     )
 
 
-def _play(question: Question, task: Settings, entrant: Contender, fold: Fold, seed: int, record: _Record) -> None:
-    if record.note and not record.outcomes:
-        return
+def _play(question: Question, task: Settings, fold: Fold, seed: int, entrant: Contender) -> _Round:
     try:
         fitted = fit(entrant.entry, fold.past, task, entrant.options, seed)
         started = time.process_time()
         answers = question.answer(fitted.model, fold.present, fold.asked, question.backtest_top)
     except (TooLittleData, MissingExtra) as reason:
-        record.outcomes.clear()  # a score on some of the folds would not be comparable
-        record.note = str(reason)
-        return
-    record.ask_s += time.process_time() - started
-    record.train_s += fitted.card.cpu_seconds
-    record.trained_on.append(fitted.card.examples)
-    record.outcomes.append(question.outcomes(fold, answers).with_columns(seed=seed))
-    if fitted.card.fallback:
-        record.note = f"Fell back to `{fitted.card.fallback}`."
+        return _Round(note=str(reason))
+    card, asking = fitted.card, time.process_time() - started
+    note = f"Fell back to `{card.fallback}`." if card.fallback else None
+    return _Round(
+        question.outcomes(fold, answers).with_columns(seed=seed), card.examples, card.cpu_seconds, asking, note
+    )
 
 
 _COSTS = pl.Schema(
@@ -145,15 +147,15 @@ _COSTS = pl.Schema(
 )
 
 
-def _costs(label: str, record: _Record, seeds: int) -> dict[str, Any]:
-    if not record.outcomes:
-        return {"model": label, "note": record.note}
+def _costs(label: str, rounds: Sequence[_Round], seeds: int) -> dict[str, Any]:
+    if failed := [result for result in rounds if result.outcomes is None]:  # a score on some folds is not comparable
+        return {"model": label, "note": failed[0].note}
     return {
         "model": label,
-        "trained_on": round(sum(record.trained_on) / len(record.trained_on)),
-        "train_cpu_s": record.train_s / seeds,
-        "ask_cpu_s": record.ask_s / seeds,
-        "note": record.note,
+        "trained_on": round(sum(result.trained_on for result in rounds) / len(rounds)),
+        "train_cpu_s": sum(result.train_cpu_s for result in rounds) / seeds,
+        "ask_cpu_s": sum(result.ask_cpu_s for result in rounds) / seeds,
+        "note": next((result.note for result in rounds if result.note), None),
     }
 
 

@@ -41,6 +41,10 @@ class Model(ABC):
         named = owner.__annotations__["config"]
         return getattr(sys.modules[owner.__module__], named) if isinstance(named, str) else named
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model travels to a cluster's worker as it would be saved, without what it has cached."""
+        return type(self), (self.config, self.task), self.state()
+
     def state(self) -> dict[str, Any]:
         return {
             name: value

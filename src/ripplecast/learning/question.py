@@ -31,6 +31,7 @@ class Question(ABC):
     Task: ClassVar[type[Settings]] = Settings  # the options that choose among saved models, such as a horizon
     headline: ClassVar[str]  # the metric that models are compared on
     lower_is_better: ClassVar[bool] = False
+    reads: ClassVar[tuple[str, ...]] = ("posts", "users", "follows", "readings")  # a change to these dates a model
     backtest_top: ClassVar[int] = 10  # the length of the rankings that a backtest asks for
 
     def setup(self, corpus: Corpus, options: Mapping[str, Any]) -> tuple[Corpus, Settings, dict[str, Any]]:

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import math
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from typing import TypeVar
 
 import polars as pl
 
-from ripplecast.progress import track
+from ripplecast.parallel import map_tasks
 from ripplecast.store.delta import Table
 from ripplecast.store.rules import RULES, Rule
+from ripplecast.store.scratch import Scratch, scratch_for
 from ripplecast.store.storage import Storage
 
+T = TypeVar("T")
 BUCKET_ROWS = 400_000
 STORED = -1  # the `file` of rows that come from the table itself
 TALLY = pl.Schema({"file": pl.Int32(), "added": pl.Int64(), "merged": pl.Int64()})
+_in_turn = partial(map_tasks, threads=1)  # polars fills the cores by itself, and each task at once costs memory
 
 
 @dataclass(frozen=True)
 class Part:
     """A Parquet file of rows for one table."""
 
-    path: Path
+    path: str
     file: int = 0  # which input it came from
     seen_before: bool = False  # its input was imported earlier, so it is older than what is stored
 
@@ -33,18 +36,22 @@ class Part:
 class Merge:
     """What merging would do to one version of a table."""
 
-    changes: list[Path]
+    changes: list[str]
     replaces: bool  # whether any of the changes is to a stored row
     tally: pl.DataFrame  # rows added and merged, by `file`
     refused: pl.DataFrame  # rows whose key belongs to another owner, with their `file`
 
 
-def plan(table: Table, rule: Rule, parts: Sequence[Part], scratch: Path) -> Merge:
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    staged = pl.scan_parquet([part.path for part in parts], glob=False)
-    count = max(1, math.ceil(staged.select(pl.len()).collect().item() / BUCKET_ROWS))
-    buckets = _deal(_sightings(table, rule, parts, staged), rule, count, folder)
-    merges = [_merge_bucket(bucket, rule, table.schema) for bucket in track(buckets, "Merging")]
+def plan(table: Table, name: str, parts: Sequence[Part], scratch: Scratch) -> Merge:
+    paths = [part.path for part in parts]
+    count = max(1, math.ceil(scan(paths).select(pl.len()).collect().item() / BUCKET_ROWS))
+    oldest_first: list[Part | Table] = [part for part in parts if part.seen_before]
+    oldest_first += [table, *(part for part in parts if not part.seen_before)]
+    buckets: dict[int, list[str]] = {}
+    for hands in _in_turn(partial(_deal, RULES[name].key, paths, count, scratch), oldest_first, f"Sorting {name}"):
+        for bucket, path in hands:
+            buckets.setdefault(bucket, []).append(path)
+    merges = _in_turn(partial(_merge_bucket, name, scratch), buckets.values(), f"Merging {name}")
     return Merge(
         [path for merge in merges for path in merge.changes],
         any(merge.replaces for merge in merges),
@@ -53,90 +60,93 @@ def plan(table: Table, rule: Rule, parts: Sequence[Part], scratch: Path) -> Merg
     )
 
 
-def commit(table: Table, rule: Rule, merge: Merge) -> None:
-    if merge.replaces:
-        table.upsert(merge.changes, rule.key)
-    elif merge.changes:
-        table.append(merge.changes)
+def until_committed(storage: Storage, name: str, change: Callable[[Table], T]) -> T:
+    """Apply a change to the latest table, starting over for as long as other writers keep winning the race."""
+    while True:
+        table = storage.table(name)
+        versions = {name: table.version}
+        try:
+            return change(table)
+        except Exception:
+            if not storage.has_moved_on(versions):
+                raise
 
 
 def merge_parts(
     storage: Storage,
     name: str,
     parts: Sequence[Part],
-    scratch: Path,
+    scratch: Scratch,
     before_commit: Callable[[Merge], None] = lambda _: None,
 ) -> Merge:
-    """Plan and commit, starting over for as long as other writers keep winning the race."""
-    while True:
-        table = storage.table(name)
-        versions = {name: table.version}
-        merge = plan(table, RULES[name], parts, scratch)
+    def change(table: Table) -> Merge:
+        merge = plan(table, name, parts, scratch)
         before_commit(merge)
-        try:
-            commit(table, RULES[name], merge)
-        except Exception:
-            if not storage.has_moved_on(versions):
-                raise
-        else:
-            return merge
+        if merge.changes:
+            _in_turn(partial(_commit, table, RULES[name].key), [merge], f"Storing {name}")
+        return merge
+
+    return until_committed(storage, name, change)
 
 
 def merge_frame(storage: Storage, name: str, rows: pl.DataFrame) -> None:
     """Merge a few rows that are already in the table's schema."""
     storage.create()
-    with storage.writing(), tempfile.TemporaryDirectory() as scratch:
-        rows.write_parquet(path := Path(scratch, "rows.parquet"))
-        merge_parts(storage, name, [Part(path)], Path(scratch))
+    with storage.writing(), scratch_for(storage) as scratch:
+        merge_parts(storage, name, [Part(scratch.write(rows))], scratch)
 
 
-def _sightings(table: Table, rule: Rule, parts: Sequence[Part], staged: pl.LazyFrame) -> Iterable[pl.DataFrame]:
-    """Every sighting of the staged keys, oldest first."""
-    yield from (_read(part) for part in parts if part.seen_before)
-    if table.delta:
-        stored = table.scan().join(staged.select(rule.key), on=rule.key, how="semi", nulls_equal=True)
-        yield from (_labelled(rows, STORED) for rows in stored.collect_batches(chunk_size=BUCKET_ROWS // 2))
-    yield from (_read(part) for part in parts if not part.seen_before)
+def scan(paths: Sequence[str]) -> pl.LazyFrame:
+    return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
 
 
-def _read(part: Part) -> pl.DataFrame:
-    return _labelled(pl.read_parquet(part.path, glob=False), part.file)
+def _commit(table: Table, key: Sequence[str], merge: Merge) -> None:
+    if merge.replaces:
+        table.upsert(scan(merge.changes), key)
+    else:
+        table.write(scan(merge.changes), "append")
+
+
+def _deal(
+    key: Sequence[str], staged: Sequence[str], count: int, scratch: Scratch, source: Part | Table
+) -> list[tuple[int, str]]:
+    """Spill a source's rows into buckets by key, keeping their order. A table gives only its rows with staged keys."""
+    batches: Iterable[pl.DataFrame] = []
+    if isinstance(source, Part):
+        batches = [_labelled(scan([source.path]).collect(), source.file)]
+    elif source.delta:
+        # Hashes keep the filter small. A stranger that slips through is alone in its bucket, and is left as it is.
+        digest = pl.struct(key).hash()
+        stored = source.scan().filter(digest.is_in(scan(staged).select(digest).collect().to_series().implode()))
+        batches = (_labelled(rows, STORED) for rows in stored.collect_batches(chunk_size=BUCKET_ROWS // 2))
+    return [
+        (bucket, scratch.write(hand))
+        for rows in batches
+        for (bucket,), hand in rows.group_by(pl.col(key[0]).hash().alias("bucket") % count, maintain_order=True)
+    ]
 
 
 def _labelled(rows: pl.DataFrame, file: int) -> pl.DataFrame:
     return rows.with_columns(file=pl.lit(file, pl.Int32))
 
 
-def _deal(sightings: Iterable[pl.DataFrame], rule: Rule, count: int, folder: Path) -> list[list[Path]]:
-    """Spill the rows into buckets by key, keeping their order."""
-    buckets: dict[int, list[Path]] = {}
-    for turn, rows in enumerate(sightings):
-        dealt = rows.with_columns(bucket=pl.col(rule.key[0]).hash() % count)
-        for (bucket,), hand in dealt.partition_by("bucket", as_dict=True, include_key=False).items():
-            hand.write_parquet(path := folder / f"{bucket}-{turn}.parquet", compression="lz4", statistics=False)
-            buckets.setdefault(bucket, []).append(path)
-    return list(buckets.values())
-
-
-def _merge_bucket(paths: list[Path], rule: Rule, schema: pl.Schema) -> Merge:
-    rows = pl.read_parquet(paths, glob=False)
+def _merge_bucket(name: str, scratch: Scratch, paths: list[str]) -> Merge:
+    rule, rows, is_stored = RULES[name], scan(paths).collect(), pl.col("file") == STORED
+    columns = rows.drop("file").columns
     repeated = rows.select(rule.key).is_duplicated()
-    single, several = rows.filter(~repeated), rows.filter(repeated)
-    several, refused = _split_by_owner(several, rule)
+    single = rows.filter(~repeated, ~is_stored)
+    several, refused = _split_by_owner(rows.filter(repeated), rule)
 
-    is_stored = pl.col("file") == STORED
-    stored = several.filter(is_stored).drop("file")
-    combined = rule.combine(several.drop("file")).select(schema.names())
-    changed = combined.join(stored, on=schema.names(), how="anti", nulls_equal=True)
+    stored = several.filter(is_stored).select(columns)
+    combined = rule.combine(several.select(columns)).select(columns)
+    changed = combined.join(stored, on=columns, how="anti", nulls_equal=True)
     replaces = not changed.join(stored, on=rule.key, how="semi", nulls_equal=True).is_empty()
-    changes = pl.concat([single.drop("file"), changed])
-    output = paths[0].with_suffix(".merged")
-    changes.write_parquet(output, compression="lz4", statistics=False)
+    changes = pl.concat([single.select(columns), changed])
 
     is_new = pl.struct(rule.key).is_first_distinct() & ~is_stored.any().over(rule.key)
     outcomes = pl.concat([single.select("file", new=True), several.select("file", new=is_new).filter(~is_stored)])
     tally = outcomes.group_by("file").agg(added=pl.col("new").sum(), merged=(~pl.col("new")).sum())
-    return Merge([output] if changes.height else [], replaces, tally.cast(TALLY), refused)
+    return Merge([scratch.write(changes)] if changes.height else [], replaces, tally.cast(TALLY), refused)
 
 
 def _split_by_owner(rows: pl.DataFrame, rule: Rule) -> tuple[pl.DataFrame, pl.DataFrame]:

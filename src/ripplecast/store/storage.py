@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import obstore.exceptions
 import obstore.store
@@ -20,6 +21,9 @@ from deltalake.exceptions import DeltaError
 from ripplecast.errors import InputError
 from ripplecast.store.delta import Table
 from ripplecast.tables.schema import JUDGMENTS, PLAIN_TABLES, QUERIES, READINGS
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
 
 FORMAT_VERSION = 1
 MARKER = "ripplecast.json"
@@ -59,7 +63,7 @@ class Storage:
         with self.writing():
             if self.folder:
                 self.folder.mkdir(parents=True, exist_ok=True)
-                taken = [name for name in (*SCHEMAS, "models", "cache") if (self.folder / name).exists()]
+                taken = [name for name in (*SCHEMAS, "models", "cache", "rejected") if (self.folder / name).exists()]
                 if taken and not self.exists():  # another import may have made the store just now
                     raise InputError(f"{self.location} is not a store, yet holds `{taken[0]}`. Name a new folder.")
             self.write(MARKER, json.dumps({"format": FORMAT_VERSION}).encode())
@@ -90,15 +94,34 @@ class Storage:
         except FileNotFoundError:
             return None
 
+    def listing(self, prefix: str) -> Sequence[ObjectMeta]:
+        return self.files.list(prefix).collect()
+
     def paths(self, prefix: str) -> list[str]:
-        return sorted(file["path"] for file in self.files.list(prefix).collect())
+        return sorted(file["path"] for file in self.listing(prefix))
+
+    def delete(self, paths: Sequence[str]) -> None:
+        if self.folder:
+            for path in paths:
+                (self.folder / path).unlink(missing_ok=True)
+        elif paths:
+            self.files.delete(paths)
+
+    @property
+    def pictures(self) -> Path:
+        """The local folder that keeps pictures taken out of archives."""
+        return self.folder / "pictures" if self.folder else platformdirs.user_data_path("ripplecast") / self._key
 
     @cached_property
     def cache(self) -> Path:
         """A local folder for what can always be rebuilt. It is inside the store where that can be written."""
         if self.folder and os.access(self.folder, os.W_OK):
             return self.folder / "cache"
-        return platformdirs.user_cache_path("ripplecast") / hashlib.sha256(self.location.encode()).hexdigest()[:16]
+        return platformdirs.user_cache_path("ripplecast") / self._key
+
+    @property
+    def _key(self) -> str:
+        return hashlib.sha256(self.location.encode()).hexdigest()[:16]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
