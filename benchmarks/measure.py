@@ -1,0 +1,66 @@
+"""What the benchmarks share. Run each from the repository's root, as `python -m benchmarks.NAME`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import ripplecast
+from ripplecast.api import Store
+
+WORK = Path(os.environ.get("RIPPLECAST_BENCHMARKS") or Path(tempfile.gettempdir(), "ripplecast-benchmarks"))
+COMMAND = (sys.executable, "-m", "ripplecast")
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float | None = None  # known for commands only
+
+    def __str__(self) -> str:
+        memory = f", {self.peak_mb:,.0f} MB" if self.peak_mb else ""
+        return f"{self.wall:.3g} s, {self.cpu:.3g} CPU s{memory}"
+
+
+def timed(work: Callable[[], object], repeats: int = 1) -> Cost:
+    """The mean cost of a call in this process."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    for _ in range(repeats):
+        work()
+    return Cost((time.perf_counter() - wall) / repeats, (time.process_time() - cpu) / repeats)
+
+
+def run(*command: object) -> Cost:
+    """The cost of a whole process. It needs `wait4`, so Linux or macOS."""
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
+
+
+def simulated_tables(posts: int) -> Path:
+    """A folder of simulated Parquet tables, kept between runs."""
+    folder = WORK / f"tables-{posts}"
+    if not folder.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        unfinished = tempfile.mkdtemp(dir=WORK)
+        run(*COMMAND, "simulate", "--posts", posts, "--seed", 1, "--output", unfinished)
+        Path(unfinished).rename(folder)
+    return folder
+
+
+def simulated_store(posts: int) -> Store:
+    """A store of `simulated_tables`, kept between runs. Train on it, but import nothing more."""
+    store = ripplecast.open(WORK / f"store-{posts}")
+    if not store.storage.table("sources").delta:
+        run(*COMMAND, "import", simulated_tables(posts), "--store", store.storage.location)
+    return store
