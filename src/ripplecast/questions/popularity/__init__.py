@@ -1,5 +1,10 @@
-"""Popularity."""
+"""Popularity: how far will a post go?"""
 
 from ripplecast.learning.catalogue import Entry
 
-MODELS: list[Entry] = []
+_MODELS = f"{__name__}.models"
+
+MODELS: list[Entry] = [
+    Entry("popularity", "naive", f"{_MODELS}.naive:Naive", "The same growth for every post: the floor."),
+    Entry("popularity", "log-count", f"{_MODELS}.log_count:LogCount", "A line through the log of the early count."),
+]
