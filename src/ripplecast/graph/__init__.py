@@ -1,0 +1,1 @@
+"""Graphs over numbered nodes: adjacency, centralities, walks and embeddings."""
