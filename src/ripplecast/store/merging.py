@@ -134,18 +134,20 @@ def _merge_bucket(name: str, scratch: Scratch, paths: list[str]) -> Merge:
     rule, rows, is_stored = RULES[name], scan(paths).collect(), pl.col("file") == STORED
     columns = rows.drop("file").columns
     repeated = rows.select(rule.key).is_duplicated()
-    single = rows.filter(~repeated, ~is_stored)
     several, refused = _split_by_owner(rows.filter(repeated), rule)
+    several = several.with_columns(
+        new=pl.struct(rule.key).is_first_distinct() & ~is_stored.any().over(rule.key),
+        differs=pl.struct(columns).hash().n_unique().over(rule.key) > 1,
+    )
+    rows = pl.concat([rows.filter(~repeated).with_columns(new=~is_stored, differs=False), several])
 
-    stored = several.filter(is_stored).select(columns)
-    combined = rule.combine(several.select(columns)).select(columns)
+    stored = rows.filter("differs", is_stored).select(columns)
+    combined = rule.combine(rows.filter("differs").select(columns)).select(columns)
     changed = combined.join(stored, on=columns, how="anti", nulls_equal=True)
     replaces = not changed.join(stored, on=rule.key, how="semi", nulls_equal=True).is_empty()
-    changes = pl.concat([single.select(columns), changed])
+    changes = pl.concat([rows.filter("new", ~pl.col("differs")).select(columns), changed])
 
-    is_new = pl.struct(rule.key).is_first_distinct() & ~is_stored.any().over(rule.key)
-    outcomes = pl.concat([single.select("file", new=True), several.select("file", new=is_new).filter(~is_stored)])
-    tally = outcomes.group_by("file").agg(added=pl.col("new").sum(), merged=(~pl.col("new")).sum())
+    tally = rows.filter(~is_stored).group_by("file").agg(added=pl.col("new").sum(), merged=(~pl.col("new")).sum())
     return Merge([scratch.write(changes)] if changes.height else [], replaces, tally.cast(TALLY), refused)
 
 
