@@ -19,6 +19,7 @@ from ripplecast.errors import InputError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 _RAISE = {"exit_on_error": False, "print_error": False}
+app.meta.suppress_keyboard_interrupt = False
 
 
 @app.meta.default

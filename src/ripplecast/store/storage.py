@@ -128,7 +128,9 @@ class Storage:
         """Turn a full disk or a read-only store, as each library reports them, into one message."""
         try:
             yield
-        except (OSError, DeltaError, obstore.exceptions.BaseError) as error:
+        except (OSError, DeltaError, obstore.exceptions.BaseError, pl.exceptions.ComputeError) as error:
+            if isinstance(error, pl.exceptions.ComputeError) and "os error" not in str(error):
+                raise
             cause = str(error).strip().split("\n\n")[0].replace("\n", " ")
             raise Unwritable(
                 f"Could not write to the store {self.location}: {cause}. What it held is intact. "
