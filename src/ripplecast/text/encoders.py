@@ -1,0 +1,131 @@
+"""Pretrained sentence encoders and cross-encoders, by their name on the model hub or from a folder.
+
+They need the `semantic` extra, and a BERT with `config.json`, `tokenizer.json` and `model.safetensors`.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from ripplecast.arrays import Floats
+from ripplecast.errors import InputError
+from ripplecast.progress import track
+from ripplecast.text.pretrained import identity, model_folder
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"  # English only
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_POOLING = "1_Pooling/config.json"
+_MOST_TOKENS = 128
+_MOST_CHARACTERS = 16 * _MOST_TOKENS
+_TEXTS_AT_ONCE = 2_000  # what a kill can lose
+_WAIT_SECONDS = 60
+
+
+class _Pretrained:
+    def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer, Truncation
+
+        from ripplecast.text.bert import Bert
+
+        self._bert = Bert(folder)
+        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+        tokenizer.padding, tokenizer.truncation = None, Truncation(min(_MOST_TOKENS, self._bert.longest))
+        self._tokenizer = tokenizer.compile()
+
+    def _pooled(self, inputs: Sequence[Any], pool: Callable[[Floats], Floats]) -> Floats:
+        encoded = self._tokenizer.encode_batch(inputs)
+        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+            return np.array(list(threads.map(lambda text: pool(self._bert.states(text.ids, text.type_ids)), encoded)))
+
+
+class SentenceEncoder(_Pretrained):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.width = self._bert.width
+        self._identity = identity(folder / "model.safetensors")
+        pooling = json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).is_file() else {}
+        self._pool = _first if pooling.get("pooling_mode_cls_token") else _mean
+
+    def encode(self, texts: pl.Series, cache: Path | None = None) -> Floats:
+        """A unit vector for each text; a null counts as empty. Under `cache`, each distinct text is encoded once."""
+        texts = _clipped(texts)
+        distinct = texts.unique(maintain_order=True)
+        vectors = np.empty((len(distinct), self.width), np.float16)
+        with _database(cache and cache / "embeddings" / f"{self._identity}.sqlite") as known:
+            for start in track(range(0, len(distinct), _TEXTS_AT_ONCE), "Encoding text"):
+                block = distinct.slice(start, _TEXTS_AT_ONCE).to_list()
+                vectors[start : start + len(block)] = self._recall_or_encode(block, known)
+        return vectors[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()].astype(np.float32)
+
+    def _recall_or_encode(self, texts: list[str], known: sqlite3.Connection) -> Floats:
+        keys = [xxhash.xxh3_128_digest(text.encode()) for text in texts]
+        found = dict(known.execute(f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(keys))})", keys))
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
+            pooled = self._pooled(list(new.values()), self._pool)
+            unit = pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-12)
+            fresh = dict(zip(new, map(bytes, unit.astype(np.float16)), strict=True))
+            with known:
+                known.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", fresh.items())
+            found |= fresh
+        return np.frombuffer(b"".join(found[key] for key in keys), np.float16).reshape(len(keys), self.width)
+
+
+class CrossEncoder(_Pretrained):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        if "classifier.weight" not in self._bert.weights:
+            raise InputError(f"The model in {folder} scores no pairs. Name a cross-encoder, such as {CROSS_ENCODER}.")
+
+    def score(self, query: str, texts: pl.Series) -> Floats:
+        """How well each text answers the query, in log-odds."""
+        return self._pooled([(query[:_MOST_CHARACTERS], text) for text in _clipped(texts)], self._classify)
+
+    def _classify(self, states: Floats) -> Floats:
+        return self._bert.dense("classifier", np.tanh(self._bert.dense("pooler.dense", _first(states))))[-1]
+
+
+@lru_cache(maxsize=2)
+def sentence_encoder(name: str = ENCODER) -> SentenceEncoder:
+    return SentenceEncoder(model_folder(name, _FILES, [_POOLING]))
+
+
+@lru_cache(maxsize=2)
+def cross_encoder(name: str = CROSS_ENCODER) -> CrossEncoder:
+    return CrossEncoder(model_folder(name, _FILES))
+
+
+def _first(states: Floats) -> Floats:
+    return states[0]
+
+
+def _mean(states: Floats) -> Floats:
+    return states.mean(axis=0)
+
+
+def _clipped(texts: pl.Series) -> pl.Series:
+    return texts.cast(pl.String).fill_null("").str.slice(0, _MOST_CHARACTERS)
+
+
+@contextmanager
+def _database(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """SQLite keeps the cache whole through kills and beside other processes."""
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path or ":memory:", timeout=_WAIT_SECONDS)) as connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            yield connection
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"The cache {path} cannot be used ({error}). Check the free space, or delete it.") from error
