@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ripplecast.arrays import Bools, Floats, Ints, offsets, owners, spans
-from ripplecast.corpus.cascades import cascades, joins
+from ripplecast.corpus.cascades import Joins, cascades, joins
 from ripplecast.corpus.view import Corpus
 from ripplecast.errors import InputError
 from ripplecast.ids import UNKNOWN, Ids
@@ -42,7 +42,7 @@ class Prefixes:
             time[entries][np.repeat(timed[first:last], np.diff(indptr[first : last + 1]))] = seconds(
                 _flat(part["times"])
             )
-        return cls(indptr, user, time, _mend(time, indptr, now))
+        return cls(indptr, user, time, mend_times(time, indptr, now))
 
     def __len__(self) -> int:
         return len(self.indptr) - 1
@@ -62,9 +62,9 @@ def check_prefixes(rows: pl.DataFrame) -> None:
         )
 
 
-def prefix_rows(corpus: Corpus, chosen: Ints, lengths: Ints | None = None) -> pl.DataFrame:
+def prefix_rows(corpus: Corpus, chosen: Ints, lengths: Ints | None = None, joined: Joins | None = None) -> pl.DataFrame:
     """`PREFIX_COLUMNS` for these cascades' numbers: the first `lengths` of their `joins`, or all of them."""
-    found, joined = cascades(corpus), joins(corpus)
+    found, joined = cascades(corpus), joined or joins(corpus)
     starts = joined.indptr[chosen]
     lengths = joined.indptr[chosen + 1] - starts if lengths is None else lengths
     needed, place = np.unique(chosen, return_inverse=True)
@@ -94,18 +94,7 @@ def post_prefix(corpus: Corpus, post_id: str) -> pl.DataFrame:
     )
 
 
-def _lists(corpus: Corpus, posts: Ints, starts: Ints, lengths: Ints) -> pl.DataFrame:
-    flat = corpus.take(posts[spans(starts, lengths)], "author_id", "created_at")
-    grouped = flat.group_by(row=pl.Series(owners(offsets(lengths)))).agg(users="author_id", times="created_at")
-    rows = pl.DataFrame({"row": np.arange(len(starts))}).join(grouped, on="row", how="left", maintain_order="left")
-    return rows.select(pl.col("users", "times").fill_null([]))
-
-
-def _flat(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)
-
-
-def _mend(time: Floats, indptr: Ints, now: float) -> Bools:
+def mend_times(time: Floats, indptr: Ints, now: float) -> Bools:
     """Fill and order the times in place, touching only the rows that need it. Returns which rows had any."""
     lengths = np.diff(indptr)
     faulty = np.isnan(time)
@@ -120,3 +109,14 @@ def _mend(time: Floats, indptr: Ints, now: float) -> Bools:
         dated[rows] = mended.is_not_null().to_numpy()[offsets(lengths[rows])[:-1]]
         time[entries] = mended.fill_null(now).to_numpy()
     return dated
+
+
+def _lists(corpus: Corpus, posts: Ints, starts: Ints, lengths: Ints) -> pl.DataFrame:
+    flat = corpus.take(posts[spans(starts, lengths)], "author_id", "created_at")
+    grouped = flat.group_by(row=pl.Series(owners(offsets(lengths)))).agg(users="author_id", times="created_at")
+    rows = pl.DataFrame({"row": np.arange(len(starts))}).join(grouped, on="row", how="left", maintain_order="left")
+    return rows.select(pl.col("users", "times").fill_null([]))
+
+
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.explode(empty_as_null=False, keep_nulls=False)
