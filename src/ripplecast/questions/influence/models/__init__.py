@@ -1,0 +1,1 @@
+"""One influence model a file."""
