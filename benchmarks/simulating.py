@@ -1,29 +1,25 @@
-"""How long `simulate` takes, and how much memory: python benchmarks/simulating.py [POSTS]"""
+"""The cost of `ripplecast simulate`, beside only rewriting its tables.
+
+python -m benchmarks.simulating [POSTS]
+"""
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from ripplecast.simulate import simulate
+import polars as pl
+
+from benchmarks.measure import COMMAND, run, timed
 
 
 def main(posts: int) -> None:
-    import resource
-
-    started = time.process_time()
-    simulation = simulate(posts)
-    made = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
-        simulation.write(folder)
-        written = time.process_time()
-        size = sum(path.stat().st_size for path in Path(folder).glob("*.parquet"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    reposts = simulation.posts.filter(kind="original")["reposts"]
-    print(f"{posts:,} posts, {simulation.users.height:,} users, {simulation.follows.height:,} follows")
-    print(f"{(reposts > 0).sum():,} cascades, the largest of {reposts.max():,} reposts")
-    print(f"simulating: {made - started:.1f} CPU s; writing {size / 1e6:.0f} MB: {written - made:.1f} CPU s")
-    print(f"simulating / writing: {(made - started) / (written - made):.1f}; peak memory: {peak:.2f} GB")
+        cost = run(*COMMAND, "simulate", "--posts", posts, "--output", folder)
+        tables = {path.stem: pl.scan_parquet(path) for path in Path(folder).glob("*.parquet")}
+        rewriting = timed(lambda: [table.sink_parquet(Path(folder, "copy")) for table in tables.values()])
+        rows = {name: tables[name].select(pl.len()).collect().item() for name in ("posts", "users", "follows")}
+    print(", ".join(f"{count:,} {name}" for name, count in rows.items()))
+    print(f"simulate: {cost}; {cost.cpu / rewriting.cpu:.1f} times the CPU time of rewriting its tables")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""Repost trees beside networkx, on a bushy cascade and on a chain: python benchmarks/trees.py [REPOSTS]"""
+"""Repost trees beside networkx, on a bushy cascade and on a chain: python -m benchmarks.trees [REPOSTS]"""
 
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import polars as pl
 
+from benchmarks.measure import timed
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.trees import repost_tree
 from ripplecast.tables.schema import POSTS, TIME, USERS
@@ -39,12 +40,7 @@ def with_networkx(parents):
     for node in nx.dfs_postorder_nodes(graph, 0):
         sizes[node] = 1 + sum(sizes[child] for child in graph[node])
     count = len(graph)
-    return graph, depth, sum(size * (count - size) for size in sizes.values()) / (count * (count - 1) / 2)
-
-
-def timed(work, *arguments, **options):
-    started = time.process_time()
-    return work(*arguments, **options), time.process_time() - started
+    return depth, sum(size * (count - size) for size in sizes.values()) / (count * (count - 1) / 2)
 
 
 def main(reposts):
@@ -52,17 +48,20 @@ def main(reposts):
     shapes = {"bushy": (np.arange(reposts) * rng.random(reposts) ** 3).astype(int), "chain": np.arange(reposts)}
     repost_tree(cascade(np.arange(10), by_chain=True), "0")
     for shape, parents in shapes.items():
-        (graph, depth, virality), theirs = timed(with_networkx, parents)
+        theirs = timed(partial(with_networkx, parents)).cpu
+        depth, virality = with_networkx(parents)
         for by_chain in (False, True):
-            tree, ours = timed(repost_tree, cascade(parents, by_chain=by_chain), "0")
+            build = partial(repost_tree, cascade(parents, by_chain=by_chain), "0")
+            ours, tree = timed(build).cpu, build()
             assert tree.depth == depth
             assert np.isclose(tree.structural_virality, virality)
             links = "//@ chains" if by_chain else "parent ids"
             print(f"{shape}, {links}: {ours:.3f} CPU s; networkx takes {theirs / ours:.1f} times as long")
+    graph = nx.DiGraph(tree.nodes[1:].select("parent", "node").rows())
     nx.set_node_attributes(graph, dict(enumerate(tree.nodes.drop("created_at", "parent", "text").to_dicts())))
     with tempfile.TemporaryDirectory() as folder:
-        ours = timed(tree.export, Path(folder) / "ours.gexf")[1]
-        theirs = timed(nx.write_gexf, graph, Path(folder) / "theirs.gexf")[1]
+        ours = timed(lambda: tree.export(Path(folder) / "ours.gexf")).cpu
+        theirs = timed(lambda: nx.write_gexf(graph, Path(folder) / "theirs.gexf")).cpu
     print(f"GEXF: {ours:.3f} CPU s; networkx takes {theirs / ours:.1f} times as long")
 
 

@@ -80,11 +80,14 @@ def test_a_gap_is_found_and_its_volume_is_unknown_not_zero(strays):
 @pytest.mark.parametrize(("period", "per_hour", "days", "cap"), [(HOUR, 300, 2, 200), (DAY, 30, 12, 150)])
 def test_a_cap_is_found(period, per_hour, days, cap):
     times = pl.DataFrame({"at": stream(per_hour, days)}).with_columns(period=pl.col("at") // period)
-    found = coverage(crawl(times.group_by("period").tail(cap)["at"].sort()))
+    corpus = crawl(times.group_by("period").tail(cap)["at"].sort())
+    found = coverage(corpus)
     assert (found.cap.posts, found.cap.seconds) == (cap, period)
     full = times.group_by("period").len().filter(pl.col("len") >= cap)["period"].to_numpy() * period + ZERO
     assert found.capped(full + 1, full + 2).all()
     assert not found.crawled(full + 1, full + 2).any()
+    assert volume(corpus, None)["posts"].max() == cap
+    assert volume(corpus, period / 24).filter("capped", posts=0).is_empty()
 
 
 @pytest.mark.parametrize("origin", ["embedded", None])

@@ -92,7 +92,10 @@ def _holdings(found: dict[str, Any]) -> dict[str, str | None]:
         (cascades["fragments"], "only a fragment of what was counted"),
         (cascades["without_original"], "without their original"),
     )
-    counted = _counts(*((counters[name], f"posts with {name}") for name in ("reposts", "replies", "likes", "views")))
+    by_count: dict[int, list[str]] = {}
+    for name in ("reposts", "replies", "likes", "views"):
+        by_count.setdefault(counters[name], []).append(name)
+    counted = "; ".join(f"{', '.join(names)} on {count:,} posts" for count, names in by_count.items() if count)
     oddities = _counts((counters["read_again"], "read more than once"), (counters["at_cap"], "at the platform's cap"))
     pictures = _counts((found["with_pictures"], "posts with files"), (found["with_picture_links"], "posts with links"))
     return {

@@ -95,7 +95,8 @@ def volume(corpus: Corpus, every: float | None) -> pl.DataFrame:
     times = corpus.times[rows]
     span = float(np.ptp(times)) if len(times) else 0
     if every is None:
-        every = next((length for length in _PERIODS if span / length <= _PERIODS_SHOWN), _PERIODS[-1])
+        shortest = max(span / _PERIODS_SHOWN, covered.cap.seconds if covered.cap else 0)
+        every = next((length for length in _PERIODS if length >= shortest), _PERIODS[-1])
     if every < 1 or span / every > MOST_PERIODS:
         raise InputError(f"That makes too many periods. Give `every` as at least {spell(span // MOST_PERIODS + 1)}.")
     origin = _MONDAY - covered.zone * HOUR
@@ -117,7 +118,7 @@ def volume(corpus: Corpus, every: float | None) -> pl.DataFrame:
             "capped": covered.capped(starts, starts + every),
         }
     )
-    seen = (pl.col("crawled") > 0) | (pl.col("posts") > 0)
+    seen = ((pl.col("crawled") > 0) & ~pl.col("capped")) | (pl.col("posts") > 0)
     return table.with_columns(pl.when(seen).then(pl.col("posts", "originals", "reposts")))
 
 
