@@ -9,7 +9,7 @@ from importlib.util import find_spec
 EXTRAS = {
     "neural": ("torch",),
     "pictures": ("cv2",),
-    "semantic": ("huggingface_hub", "onnxruntime", "tokenizers"),
+    "semantic": ("huggingface_hub", "onnx", "onnxruntime", "tokenizers"),
     "cluster": ("distributed",),
 }
 
