@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ripplecast.testing import ModelExam
 
-BUILT_IN = ("naive", "log-count")
+BUILT_IN = ("auto", "naive", "log-count")
 
 
 class TestOneHour(ModelExam):

@@ -18,13 +18,13 @@ from ripplecast.questions.popularity.task import hot_total
 from ripplecast.questions.popularity.underway import asked_cuts, examples_of
 from ripplecast.times import spell
 
-_CLOCK = ("hour", "weekday")
+_CLOCK = ("hour", "weekday", "date")  # no reason for a draft that has no time
 
 
 def seen(model: PopularityModel, present: Corpus, asked: pl.DataFrame) -> Examples:
     """The asked rows as the model sees them."""
     if model.task.is_draft:
-        return asked_drafts(present, asked)
+        return asked_drafts(present, asked.with_columns(pl.col("author_id").fill_null(pl.lit(model.history.owner))))
     observe, horizon, scope = asked["observe"].to_numpy(), asked["horizon"].to_numpy(), model.scope
     if scope.observe:
         if (np.nan_to_num(horizon, nan=scope.end) != scope.end).any():

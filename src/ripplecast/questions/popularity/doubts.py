@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ripplecast.arrays import Bools
+from ripplecast.errors import TooLittleData
 from ripplecast.questions.popularity.drafts import MOSTLY, Counting
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.growth import growth
@@ -19,7 +20,7 @@ _STRETCH = 2  # a factor by which an age may lie outside those of training
 
 def notes(model: PopularityModel, examples: Examples, asked: pl.DataFrame) -> pl.DataFrame:
     """`note` and `note_keys`."""
-    doubts = _of_drafts(model, model.counting, examples, asked) if model.counting else of_posts(examples)
+    doubts = _of_drafts(model, model.counting, examples, asked) if model.counting else _of_posts(examples)
     if not model.counting:
         beyond = (examples.window * _STRETCH < model.ages[0]) | (examples.horizon > _STRETCH * model.ages[1])
         doubts["ages"] = beyond, "No post in training was followed at such ages."
@@ -33,7 +34,13 @@ def notes(model: PopularityModel, examples: Examples, asked: pl.DataFrame) -> pl
     return pl.DataFrame({"note": words, "note_keys": keys}, {"note": pl.String, "note_keys": pl.List(pl.String)})[kind]
 
 
-def of_posts(examples: Examples) -> Doubts:
+def refuse_if_blind(examples: Examples) -> None:
+    for rows, words in _of_posts(examples).values():
+        if np.any(rows):
+            raise TooLittleData(f"There is no forecast for post `{examples.posts['post_id'][0]}`. {words}")
+
+
+def _of_posts(examples: Examples) -> Doubts:
     grown, rows, listed = growth(examples.corpus), examples.cascade, ~examples.by_readings
     dated = np.isfinite(grown.start[rows])
     return {

@@ -83,9 +83,9 @@ class Examples:
             vars(part)["features"] = self.features.take(rows)
         return part
 
-    def older(self) -> int:
-        """How many rows come before the newest 15%. A post that has several rows is never on both sides."""
-        return int(np.flatnonzero(self.posts["post_id"] == self.posts["post_id"][int(len(self) * (1 - HELD_OUT))])[0])
+    def older(self, held: float = HELD_OUT) -> int:
+        """How many rows come before the `held` share. A post that has several rows is never on both sides."""
+        return int(np.flatnonzero(self.posts["post_id"] == self.posts["post_id"][int(len(self) * (1 - held))])[0])
 
     def split(self) -> tuple[Examples, Examples]:
         """The older rows, and the newest 15%."""

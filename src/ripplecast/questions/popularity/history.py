@@ -15,6 +15,8 @@ from ripplecast.saved import saved
 from ripplecast.times import DAY, HOUR
 
 _LONG_AGO = -1e12  # undated examples take their order from here on
+_RHYTHM_POSTS = 5_000
+_NEARLY_ALL = 0.9
 _RECENT = 5  # posts
 _PRIOR_POSTS = 2  # an author's mean is shrunk as if they had this many more average posts
 
@@ -39,8 +41,7 @@ class History:
     def of(cls, examples: Examples) -> History:
         first = np.flatnonzero(examples.posts["post_id"].is_first_distinct())
         authors = Ids.of(examples.posts["author_id"])
-        author, time = authors.index(examples.posts["author_id"]), _clock(examples)
-        known = time + np.where(np.isnan(examples.time), 0.5, examples.horizon)
+        author, time, known = authors.index(examples.posts["author_id"]), clock(examples), known_at(examples)
         size = np.log2(1 + examples.total)
         outcomes = np.column_stack([size - size.mean(), _surprise(examples)])
 
@@ -59,7 +60,7 @@ class History:
 
     def records(self, examples: Examples) -> dict[str, Floats]:
         """Each author's record, from the outcomes that were known when the example was posted."""
-        author, time = self.authors.index(examples.posts["author_id"]), _clock(examples)
+        author, time = self.authors.index(examples.posts["author_id"]), clock(examples)
         start, end = (np.where(author == UNKNOWN, 0, self.indptr[author + side]) for side in (0, 1))
         stop = places(self.known, start, end, time)
         since = np.maximum(start, stop - _RECENT)
@@ -75,6 +76,12 @@ class History:
             "gap": np.where(dated, np.minimum(time, self.now + DAY) - previous, np.nan),
         }
 
+    @cached_property
+    def owner(self) -> str | None:
+        """The author of nearly all the posts, as in someone's own archive."""
+        posts = np.diff(self.indptr)
+        return self.authors.values[int(posts.argmax())] if posts.max(initial=0) > _NEARLY_ALL * posts.sum() else None
+
     def activity(self, start: Floats, end: Floats) -> Floats:
         """The mean of the rhythm over each period."""
         return (self._elapsed(end) - self._elapsed(start)) / np.maximum(end - start, 1e-3)
@@ -87,10 +94,15 @@ class History:
         return np.concatenate([[0], np.cumsum(self.rhythm) * HOUR])
 
 
-def _clock(examples: Examples) -> Floats:
+def clock(examples: Examples) -> Floats:
     """Undated training examples know of those before them in order; an undated question knows of all."""
     order = _LONG_AGO + examples.posts["post_id"].rle_id().to_numpy().astype(np.float64)
     return np.where(np.isfinite(examples.time), examples.time, np.where(np.isnan(examples.total), np.inf, order))
+
+
+def known_at(examples: Examples) -> Floats:
+    """When each training example's outcome became known, on the `clock`."""
+    return clock(examples) + np.where(np.isnan(examples.time), 0.5, examples.horizon)
 
 
 def _surprise(examples: Examples) -> Floats:
@@ -103,7 +115,8 @@ def _surprise(examples: Examples) -> Floats:
 def _rhythm(examples: Examples) -> Floats:
     times = examples.time
     if not examples.is_draft:
-        whole = examples.whole()
-        times = examples.time[whole.owner] + whole.age
+        some = examples.take(np.arange(0, len(examples), len(examples) // _RHYTHM_POSTS + 1))
+        whole = some.whole()
+        times = some.time[whole.owner] + whole.age
     counts = np.bincount((times[np.isfinite(times)] % DAY // HOUR).astype(np.int64), minlength=24) + 5.0
     return counts / counts.mean()

@@ -16,12 +16,15 @@ from ripplecast.errors import TooLittleData
 from ripplecast.learning.model import Model
 from ripplecast.questions.popularity.drafts import Counting, settled
 from ripplecast.questions.popularity.examples import MOST_EXAMPLES, Examples
+from ripplecast.questions.popularity.growth import growth
 from ripplecast.questions.popularity.history import History
 from ripplecast.questions.popularity.ranges import Errors
 from ripplecast.questions.popularity.task import PERCENTILES, Task, hot_total
 from ripplecast.questions.popularity.underway import labelled
 from ripplecast.settings import Settings
 
+CURVE_POINTS = 16
+_CURVES = 5_000  # cascades that the usual curve is taken from
 _MOST_LOG_GROWTH = 34  # more than there are people
 
 
@@ -47,6 +50,8 @@ class PopularityModel(Model):
     holds_out: ClassVar[bool] = False  # `learn` is called once, on all, and fits to `examples.split()[0]` alone
     most_examples: ClassVar[int] = MOST_EXAMPLES  # it learns from the newest
 
+    least_difference: float = np.inf  # in log growth, between two wordings, that held-out posts show to be real
+
     @abstractmethod
     def learn(self, examples: Examples, rng: Generator) -> None:
         """Fit `examples.log_growth`. Raise `TooLittleData` where the examples lack what the model needs."""
@@ -69,6 +74,7 @@ class PopularityModel(Model):
             examples = examples.take(np.arange(len(examples))[-self.most_examples :])
         self.examples = examples.posts["post_id"].n_unique()
         self.ages = float(examples.window.min()), float(examples.horizon.max())  # the ages that it knows about
+        self.shares = _shares(examples) if self.scope.observe else None
         self.errors = self.learn_with_errors(examples, rng)
 
     def learn_with_errors(self, examples: Examples, rng: Generator) -> Errors:
@@ -102,3 +108,14 @@ def total_percentiles(examples: Examples) -> Floats:
     horizons, counts = np.unique(examples.horizon, return_counts=True)
     usual = examples.horizon == horizons[counts.argmax()]
     return np.percentile(examples.total[usual] if usual.mean() > 0.1 else examples.total, PERCENTILES)
+
+
+def _shares(examples: Examples) -> Floats:
+    """The mean share of its growth that a cascade has, at ages spread evenly in log from the window to the horizon."""
+    rows = np.flatnonzero((examples.total > examples.observed) & ~examples.by_readings)[-_CURVES:]
+    if not len(rows):
+        return np.linspace(0, 1, CURVE_POINTS)
+    ages = np.geomspace(examples.window[rows], examples.horizon[rows], CURVE_POINTS)
+    counts = growth(examples.corpus).reposts.counts_at(np.tile(examples.cascade[rows], CURVE_POINTS), ages.ravel())
+    gained = counts.reshape(ages.shape) - examples.observed[rows]
+    return (gained / gained[-1]).mean(axis=1)

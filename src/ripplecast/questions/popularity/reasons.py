@@ -25,6 +25,7 @@ REASONS = {
     "account": "the author's kind of account",
     "activity": "how often the author posts",
     "wording": "how posts with similar words did",
+    "novelty": "how new its subject is",
     "topic": "its topic",
     "length": "its length",
     "hashtags": "its number of hashtags",

@@ -28,6 +28,7 @@ from ripplecast.times import DAY, MINUTE, spell
 _USUAL_HORIZONS = np.array([1, 3, 7, 30]) * DAY
 _YOUNGEST, _OLDEST = 2 * MINUTE, 14 * DAY  # the windows that a model for every age learns from
 _WANTED_CUTS, _MOST_CUTS = 20_000, 8  # in all, and of one post
+_MOST_EVENTS = 6_000_000  # over all the cuts
 _NEAR = 1.5  # a reading stands for a horizon if their ages differ by less than this factor
 
 
@@ -65,7 +66,7 @@ def known_cuts(corpus: Corpus, task: Task, rng: Generator, *, with_readings: boo
     whole = grown.whole & (task.target == "reposts")
     rows = np.flatnonzero(np.isfinite(grown.start) & (whole | (read & with_readings)))
     if task.observe is None:
-        cuts = _random_cuts(rows[-MOST_EXAMPLES:], rng)
+        cuts = _random_cuts(rows[-MOST_EXAMPLES:], len(grown.reposts.age), rng)
     else:
         cuts = Cuts(rows, np.full(len(rows), task.observe), np.full(len(rows), task.end), np.zeros(len(rows), bool))
     rows, wanted = cuts.cascade, cuts.horizon
@@ -128,9 +129,11 @@ def cascade_numbers(corpus: Corpus, ids: pl.Series) -> Ints:
     return rows
 
 
-def _random_cuts(rows: Ints, rng: Generator) -> Cuts:
+def _random_cuts(rows: Ints, events: int, rng: Generator) -> Cuts:
     """Windows are spread evenly in log age. Half the horizons are the usual ones, and half anything later."""
-    rows = np.repeat(rows, np.clip(_WANTED_CUTS // max(len(rows), 1), 1, _MOST_CUTS))
+    rows = np.repeat(
+        rows, np.clip(min(_WANTED_CUTS // max(len(rows), 1), _MOST_EVENTS // max(events, 1)), 1, _MOST_CUTS)
+    )
     window = _YOUNGEST * (_OLDEST / _YOUNGEST) ** rng.random(len(rows))
     usual = _USUAL_HORIZONS[np.searchsorted(_USUAL_HORIZONS, _NEAR * window)]
     later = 1.1 * window * (2 * _USUAL_HORIZONS[-1] / window) ** rng.random(len(rows)) ** 1.5

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ripplecast.arrays import Array, Floats, Ints
+from ripplecast.arrays import Array, Bools, Floats, Ints
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.features.author import author
 from ripplecast.questions.popularity.features.content import content, pictures
@@ -57,17 +57,25 @@ class Scaler:
     names: tuple[str, ...]
     mean: Floats
     deviation: Floats
+    always_known: Bools
 
     @classmethod
     def fit(cls, features: Features) -> Scaler:
         varies = np.fmax.reduce(features.values) - np.fmin.reduce(features.values) > 1e-5
         values = features.values[:, varies].astype(np.float64)
         names = tuple(name for name, kept in zip(features.names, varies, strict=True) if kept)
-        return cls(names, np.nanmean(values, axis=0), np.nanstd(values, axis=0))
+        return cls(names, np.nanmean(values, axis=0), np.nanstd(values, axis=0), ~np.isnan(values).any(axis=0))
 
     def __call__(self, features: Features) -> Floats:
         scores = (features.named(self.names).values - self.mean) / self.deviation
         return np.nan_to_num(np.clip(scores, -_CLIP, _CLIP)).astype(np.float32)
+
+    def completed(self, features: Features) -> Features:
+        """For trees, which take an unknown value for 0 where they never met one: it becomes the mean instead."""
+        values = features.named(self.names).values
+        return Features(
+            self.names, np.where(np.isnan(values) & self.always_known, self.mean, values).astype(np.float32)
+        )
 
 
 def features_of(examples: Examples) -> Features:

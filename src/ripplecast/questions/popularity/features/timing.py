@@ -22,4 +22,5 @@ def timing(examples: Examples) -> dict[str, Array]:
         "hour.activity_ahead": next_up - so_far,
         "weekday.sine": np.sin(2 * np.pi * now / WEEK),
         "weekday.cosine": np.cos(2 * np.pi * now / WEEK),
+        "date.days": (np.fmin(start, history.now) - history.now) / DAY,
     }

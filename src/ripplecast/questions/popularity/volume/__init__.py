@@ -1,0 +1,1 @@
+"""The volume of a hashtag or keyword over the coming hours or days."""
