@@ -6,6 +6,7 @@ separator, so `#`, `@` and emoji are dropped. Links are not special: take them o
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +48,20 @@ class Tokens:
     def lengths(self) -> Ints:
         return np.diff(self.indptr)
 
+    @classmethod
+    def concat(cls, parts: Sequence[Tokens]) -> Tokens:
+        vocabulary, numbers = _ranked(pl.concat([part.vocabulary for part in parts]))
+        starts = offsets(np.array([len(part.vocabulary) for part in parts]))
+        ids = np.concatenate([numbers[start:][part.ids] for start, part in zip(starts, parts, strict=False)])
+        return cls(vocabulary, ids, offsets(np.concatenate([part.lengths for part in parts])))
+
+    def take(self, texts: Ints) -> Tokens:
+        starts = self.indptr[texts]
+        lengths = self.indptr[texts + 1] - starts
+        blocks = (slice(start, start + _TEXTS_AT_ONCE) for start in range(0, max(len(texts), 1), _TEXTS_AT_ONCE))
+        ids = np.concatenate([self.ids[spans(starts[block], lengths[block])] for block in blocks])
+        return Tokens(self.vocabulary, ids, offsets(lengths))
+
     def stemmed(self) -> Tokens:
         vocabulary, numbers = _ranked(stems(self.vocabulary))
         return Tokens(vocabulary, numbers[self.ids], self.indptr)
@@ -72,7 +87,7 @@ def tokenize(texts: pl.Series, *, stem: bool = False, drop_stop_words: bool = Fa
     characters, which is the same in a query as in a post.
     """
     starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
-    tokens = _joined([_cut(texts.slice(start, _TEXTS_AT_ONCE).cast(pl.String), guess) for start in starts])
+    tokens = Tokens.concat([_cut(texts.slice(start, _TEXTS_AT_ONCE).cast(pl.String), guess) for start in starts])
     if drop_stop_words:
         tokens = tokens.without(is_stop_word(tokens.vocabulary).to_numpy())
     return tokens.stemmed() if stem else tokens
@@ -121,15 +136,8 @@ def _flat(lists: pl.Series) -> Tokens:
 
 def _through(outer: Tokens, inner: Tokens) -> Tokens:
     """Put the words of `inner`'s texts in the place of the `outer` words that they stand for."""
-    lengths = inner.lengths[outer.ids]
-    return Tokens(inner.vocabulary, inner.ids[spans(inner.indptr[outer.ids], lengths)], offsets(lengths)[outer.indptr])
-
-
-def _joined(parts: list[Tokens]) -> Tokens:
-    vocabulary, numbers = _ranked(pl.concat([part.vocabulary for part in parts]))
-    starts = offsets(np.array([len(part.vocabulary) for part in parts]))
-    ids = np.concatenate([numbers[start:][part.ids] for start, part in zip(starts, parts, strict=False)])
-    return Tokens(vocabulary, ids, offsets(np.concatenate([part.lengths for part in parts])))
+    taken = inner.take(outer.ids)
+    return Tokens(inner.vocabulary, taken.ids, taken.indptr[outer.indptr])
 
 
 def _numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
