@@ -105,7 +105,7 @@ def as_frame(data: Any) -> pl.DataFrame:
         return pl.DataFrame([_from_pandas(str(name), column) for name, column in data.items()])
     if isinstance(data, Sequence) and not isinstance(data, str) and all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
-        return pl.DataFrame([_column(str(name), [row.get(name) for row in data]) for name in names])
+        return pl.DataFrame([series_of(str(name), [row.get(name) for row in data]) for name in names])
     raise InputError(f"Expected a polars or pandas frame, or a list of dicts, but got {type(data).__name__}.")
 
 
@@ -115,10 +115,10 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
     if column.dtype.kind in "iufbM" and hasattr(column.dtype, "char"):  # a NumPy type
         seconds = column.dtype.str.endswith("[s]")
         return pl.Series(name, column.to_numpy("datetime64[us]" if seconds else None), nan_to_null=True)
-    return _column(name, column.astype(object).where(column.notna(), None).tolist())
+    return series_of(name, column.astype(object).where(column.notna(), None).tolist())
 
 
-def _column(name: str, values: list[Any]) -> pl.Series:
+def series_of(name: str, values: list[Any]) -> pl.Series:
     """Values of one type keep it. Anything else becomes text, so that nothing is rounded and `cast` can read it."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {list}:

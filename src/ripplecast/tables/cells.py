@@ -84,7 +84,7 @@ def parse_lists(values: pl.Series) -> pl.Series:
     parsed = pl.coalesce(
         pl.when(cell.str.contains(_JSON_STRINGS)).then(cell).str.json_decode(STRINGS),
         quoted.list.eval(pl.element().str.strip_chars("'")),
-        joined.str.extract_all("[^,;|，；、]+").list.eval(item).list.filter(pl.element() != ""),
+        joined.str.extract_all("[^,;|]+").list.eval(item).list.filter(pl.element() != ""),
     )
     lists = text.to_frame().select(parsed).to_series()
     left = text.filter(lists.is_null() & text.str.starts_with("[")).unique()

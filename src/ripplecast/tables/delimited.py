@@ -5,14 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ripplecast.errors import InputError
-from ripplecast.tables.streams import MAX_RECORD_BYTES, overlong, undecodable
+from ripplecast.tables.streams import MAX_RECORD_BYTES, BrokenText, overlong, undecodable
 
 MAX_COLUMNS = 1_000
 _SEPARATORS = ",\t;|"
@@ -25,12 +25,14 @@ _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 def cell_blocks(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     """Every row of UTF-8 text, headers and titles too, in frames of one width."""
     first = next(blocks, b"")
-    if b"\r" in first[:10_000] and not re.search(b"\r\n", first[:10_000]) and first.count(b"\r") > first.count(b"\n"):
-        first, blocks = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)  # Excel for Mac
+    if re.match(rb"[^\r\n]*+\r+[^\r\n]", first):  # the line ends of Excel for Mac
+        first, blocks = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
     separator, width = _dialect(first[:200_000].decode(errors="ignore").split("\n")[:_TOP_LINES])
-    rest = b""
+    rest = recent = b""
     for block in chain([first], blocks, [None]):
         data = rest + (b"\n" if block is None else block)
+        if block is None and rest and _falls_short(rest, recent, separator):
+            raise _cut_off("in the middle of a row")
         ends = _record_ends(data, ord(separator))
         if ends is None:
             data, rest = _requoted(data, separator, last=block is None)
@@ -39,12 +41,29 @@ def cell_blocks(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
         else:
             rest = data[ends[-1] :]
         if max(len(rest), np.diff(ends).max(initial=0)) > MAX_RECORD_BYTES:
-            raise overlong()
+            raise BrokenText(str(overlong()))
+        recent = data[ends[-_TOP_LINES:][0] : ends[-1]] or recent
         cuts = [*ends[: -1 : _MAX_CELLS // width], ends[-1]]
-        for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+        for start, end in pairwise(cuts):
             yield _parse(data[start:end], separator, width)
     if rest:
-        raise InputError("It ends inside a quoted cell, so it was cut off. Copy or download it again.")
+        raise _cut_off("inside a quoted cell")
+
+
+def _cut_off(where: str) -> BrokenText:
+    return BrokenText(f"It ends {where}, so it was cut off. Copy or download it again, or remove its last row.")
+
+
+def _falls_short(last: bytes, earlier: bytes, separator: str) -> bool:
+    """Whether a last row with no line end has fewer cells than each of the rows before it."""
+    rows = _loose_reader(io.StringIO((earlier + last).decode(errors="ignore"), newline=""), separator)
+    widths = [len(row) for row in rows if len(row) > 1]
+    return len(widths) > 1 and widths[-1] < min(widths[:-1]) and separator.encode() in last
+
+
+def _loose_reader(lines: Iterable[str], separator: str) -> Any:
+    csv.field_size_limit(4 * MAX_RECORD_BYTES)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _dialect(lines: list[str]) -> tuple[str, int]:
@@ -56,7 +75,7 @@ def _dialect(lines: list[str]) -> tuple[str, int]:
         separator = max(scores, key=lambda score: score[0])[1]
     width = next((line.count(separator) for line in sorted(lines, key=lambda line: -_headings_in(line, separator))), 0)
     if width >= MAX_COLUMNS:
-        raise InputError(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
+        raise BrokenText(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
     return separator, width + _SPARE_COLUMNS
 
 
@@ -83,9 +102,8 @@ def _record_ends(data: bytes, separator: int) -> np.ndarray | None:
 
 def _requoted(data: bytes, separator: str, last: bool) -> tuple[bytes, bytes]:
     """Loosely quoted records in standard form, and the unfinished one after them. polars takes no stray quotes."""
-    csv.field_size_limit(4 * MAX_RECORD_BYTES)
     lines = io.StringIO(data.decode(errors="surrogateescape"), newline="").readlines()
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = _loose_reader(lines, separator)
     rows = [(row, reader.line_num) for row in reader]
     if not last:
         rows.pop()
@@ -102,4 +120,4 @@ def _parse(data: bytes, separator: str, width: int) -> pl.DataFrame:
             header + data, separator=separator, infer_schema=False, truncate_ragged_lines=True, null_values=""
         )
     except pl.exceptions.PolarsError as error:
-        raise undecodable() if "utf" in str(error).lower() else InputError("It is not valid CSV.") from None
+        raise undecodable() if "utf" in str(error).lower() else BrokenText("It is not valid CSV.") from None

@@ -16,7 +16,7 @@ import polars as pl
 from ripplecast.errors import InputError
 from ripplecast.tables import delimited, excel, jsonfiles, streams
 from ripplecast.tables.casting import as_frame
-from ripplecast.tables.grids import OVERFLOW, headed
+from ripplecast.tables.grids import headed, overflows
 
 PARQUET_MARK, ZIP_MARK, XLS_MARK, GZIP_MARK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -34,8 +34,8 @@ def read_table(path: Path | str) -> pl.DataFrame:
     if not frames:
         raise InputError(f"{path} is empty. It needs a header and rows.")
     table = pl.concat(frames, how="diagonal_relaxed")
-    if OVERFLOW in table.columns:
-        row = table[OVERFLOW].arg_true()[0] + 1
+    if (long := overflows(table)).any():
+        row = long.arg_true()[0] + 1
         raise InputError(f"Row {row} of {path} has more cells than headings. Put quotes around text with commas.")
     return table
 

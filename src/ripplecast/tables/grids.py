@@ -10,9 +10,20 @@ import polars as pl
 from ripplecast.tables.casting import column_name
 from ripplecast.tables.schema import PLAIN_TABLES
 
-OVERFLOW = "__overflow__"  # a column, where some rows need it, that marks those with more cells than headings
-REPEATED_HEADERS = "repeated headers"
-_KNOWN_HEADINGS = {"id", "微博id", "微博正文", *(name for table in PLAIN_TABLES.values() for name in table)}
+OVERFLOW = "__overflow__"  # starts the names of the columns of cells that lie past the last heading
+_REPEATED = "repeated headers skipped"
+_KNOWN_HEADINGS = {
+    "id",
+    "bid",
+    "微博id",
+    "微博正文",
+    "正文",
+    "用户昵称",
+    "发布时间",
+    "转发数",
+    "评论数",
+    "点赞数",
+}.union(*PLAIN_TABLES.values())
 _TOP_ROWS = 30
 
 
@@ -20,7 +31,7 @@ def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -
     """The rows under their headings. A later header that differs holds from there on."""
     header: tuple[str | None, ...] | None = None
     for grid in grids:
-        rows = grid.filter(pl.any_horizontal(pl.all().is_not_null())) if grid.width else grid
+        rows = _without_blank_rows(grid)
         if rows.is_empty():
             continue
         if header is None:
@@ -28,7 +39,7 @@ def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -
             header, rows = rows.row(top), rows.slice(top + 1)
         later = _later_headers(rows, header)
         if skipped is not None and later:
-            skipped[REPEATED_HEADERS] += len(later)
+            skipped[_REPEATED] += len(later)
         is_data = pl.repeat(True, rows.height, eager=True).scatter(list(later), False)
         start = 0
         for index, row in later.items():
@@ -38,17 +49,28 @@ def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -
         yield _named(rows[start:].filter(is_data[start:]), header)
 
 
+def _without_blank_rows(grid: pl.DataFrame) -> pl.DataFrame:
+    if not grid.width:
+        return grid
+    blank = grid.to_series().str.strip_chars().fill_null("") == ""
+    for column in grid.get_columns()[1:]:
+        if not blank.any():
+            return grid
+        blank &= column.is_null()
+    return grid.filter(~blank)
+
+
 def _headings(row: tuple[str | None, ...]) -> list[str]:
     return [name for cell in row if cell and (name := column_name(cell))]
 
 
 def _header_row(top: list[tuple[str | None, ...]]) -> int:
     names = [set(_headings(row)) for row in top]
+    known = [len(row & _KNOWN_HEADINGS) for row in names]
+    if max(known) > 1:
+        return next(index for index, count in enumerate(known) if count > 1)
     widest = max(map(len, names))
-    fits = (3 * len(row) > 2 * widest or bool(row & _KNOWN_HEADINGS) for row in names)
-    first = next((index for index, fit in enumerate(fits) if fit), 0)
-    # A title may be as wide as a narrow table.
-    return max(range(first, min(first + 3, len(top))), key=lambda index: len(names[index] & _KNOWN_HEADINGS) > 1)
+    return next((index for index, row in enumerate(names) if 3 * len(row) > 2 * widest or known[index]), 0)
 
 
 def _later_headers(rows: pl.DataFrame, header: tuple[str | None, ...]) -> dict[int, tuple[str | None, ...]]:
@@ -72,7 +94,11 @@ def _named(rows: pl.DataFrame, header: tuple[str | None, ...]) -> pl.DataFrame:
             places.setdefault(cell.strip('\ufeff" \t\r\n'), place)
     columns = [rows.to_series(place).alias(name) for name, place in places.items()]
     width = max((place + 1 for place, cell in enumerate(header) if cell), default=0)
-    beyond = [column.is_not_null() for column in rows.get_columns()[width:] if column.null_count() < rows.height]
-    if beyond:
-        columns.append(pl.select(pl.any_horizontal(beyond).alias(OVERFLOW)).to_series())
-    return pl.DataFrame(columns)
+    end = max((place + 1 for place, column in enumerate(rows) if column.null_count() < rows.height), default=0)
+    return pl.DataFrame(columns + [rows.to_series(place).alias(f"{OVERFLOW}{place}") for place in range(width, end)])
+
+
+def overflows(table: pl.DataFrame) -> pl.Series:
+    """Whether each row has more cells than headings."""
+    beyond = [column.is_not_null() for column in table if column.name.startswith(OVERFLOW)]
+    return pl.select(pl.any_horizontal(pl.repeat(False, table.height), *beyond)).to_series()

@@ -13,19 +13,23 @@ import numpy as np
 from ripplecast.errors import InputError
 from ripplecast.tables.streams import MAX_RECORD_BYTES, overlong, undecodable, whole_lines
 
-Record = bytes | msgspec.Raw
 MAX_DOCUMENT_BYTES = 256 << 20  # for one JSON object; lines and arrays may be of any size
+MAX_DEPTH = 1_000  # Python's own limit on recursion
 _SCRIPT_PREFIX = rb"window\.YTD\.[\w.]+\s*=\s*"  # X's archive wraps its JSON in JavaScript
-_START = re.compile(rb"\s*(?:%s)?(?=\[\s*[{\[\]]|\{\s*[\"}])" % _SCRIPT_PREFIX)
+_START = re.compile(rb"\s*(?://[^\n]*\n\s*)*(?:%s)?(?=\[\s*[{\[\]]|\{\s*[\"}])" % _SCRIPT_PREFIX)
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+
+
+class BrokenJson(InputError):
+    """The syntax is wrong, as opposed to a limit being passed."""
 
 
 def is_json(head: bytes) -> bool:
     return bool(_START.match(head))
 
 
-def record_batches(blocks: Iterator[bytes]) -> Iterator[list[Record]]:
+def record_batches(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
     """The lines of JSON Lines, the items of an array, or each of a run of indented objects."""
     first = next(blocks, b"")
     start = _START.match(first)
@@ -38,11 +42,11 @@ def record_batches(blocks: Iterator[bytes]) -> Iterator[list[Record]]:
         yield from _objects(blocks, MAX_RECORD_BYTES if first.startswith(b"[") else MAX_DOCUMENT_BYTES)
 
 
-def _lines(block: bytes) -> list[Record]:
+def _lines(block: bytes) -> list[bytes]:
     return [line.removeprefix(b"\xef\xbb\xbf") for line in block.split(b"\n") if line and not line.isspace()]
 
 
-def _objects(blocks: Iterator[bytes], limit: int) -> Iterator[list[Record]]:
+def _objects(blocks: Iterator[bytes], limit: int) -> Iterator[list[bytes]]:
     """The outermost objects, found by counting braces outside strings. Any arrays around them are ignored."""
     pending: list[bytes] = []
     depth = arrays = in_string = 0
@@ -61,9 +65,11 @@ def _objects(blocks: Iterator[bytes], limit: int) -> Iterator[list[Record]]:
         starts = [0] * (depth > 0) + braces[(steps > 0) & (depths == 1)].tolist()
         ends = (braces[(steps < 0) & (depths == 0)] + 1).tolist()
         depth = int(depths[-1]) if len(depths) else depth
+        if max(depths.max(initial=0), arrays) > MAX_DEPTH:
+            raise _too_deep()
         if depths.min(initial=0) < 0 or arrays < 0:
-            raise InputError("It is not valid JSON: a bracket closes nothing.")
-        records: list[Record] = [block[start:end] for start, end in zip(starts, ends, strict=False)]
+            raise BrokenJson("It is not valid JSON: a bracket closes nothing.")
+        records: list[bytes] = [block[start:end] for start, end in zip(starts, ends, strict=False)]
         if records:
             records[0], pending = b"".join([*pending, records[0]]), []
         if depth:
@@ -73,29 +79,33 @@ def _objects(blocks: Iterator[bytes], limit: int) -> Iterator[list[Record]]:
         if records:
             yield records
     if depth or arrays or in_string:
-        raise InputError("Its JSON ends in the middle, so it was cut off. Copy or download it again.")
+        raise BrokenJson("Its JSON ends in the middle, so it was cut off. Copy or download it again.")
+
+
+def _too_deep() -> InputError:
+    return InputError(f"A record is nested more deeply than the limit of about {MAX_DEPTH:,} levels.")
 
 
 def _oversized() -> InputError:
     return InputError(f"One JSON object is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB. Save it as JSON Lines.")
 
 
-def decode(record: Record, decoder: msgspec.json.Decoder[Any]) -> Any:
+def _decode(record: bytes, decoder: msgspec.json.Decoder[Any]) -> Any:
     """Parse one record. A record of the wrong shape raises msgspec's ValidationError; broken JSON is an InputError."""
     try:
         return decoder.decode(record)
     except RecursionError:
-        raise InputError("A record is nested too deeply (the limit is about 1,000 levels).") from None
+        raise _too_deep() from None
     except UnicodeError:
         raise undecodable() from None
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError as error:
-        mended = _mended(bytes(record))
-        if mended != bytes(record):
-            return decode(mended, decoder)
-        shown = bytes(record)[:60].decode(errors="ignore")
-        raise InputError(f"It is damaged or cut off at the record `{shown}…` ({error}). Mend or remove it.") from None
+        mended = _mended(record)
+        if mended != record:
+            return _decode(mended, decoder)
+        shown = record[:60].decode(errors="ignore")
+        raise BrokenJson(f"It is damaged or cut off at the record `{shown}…` ({error}). Mend or remove it.") from None
 
 
 def _mended(record: bytes) -> bytes:
@@ -105,9 +115,16 @@ def _mended(record: bytes) -> bytes:
     return re.sub(rb'(?s)("(?:[^"\\]++|\\.)*+"?)|NaN', lambda found: found[1] or b"null", record).rstrip(b", \r")
 
 
-def dicts(records: list[Record]) -> list[dict[str, Any]]:
-    decoder = msgspec.json.Decoder(dict[str, Any])
-    try:
-        return [decode(record, decoder) for record in records]
-    except msgspec.ValidationError as error:
-        raise InputError(f"Each record must be a JSON object ({error}).") from None
+def dicts(records: list[bytes], shape: Any = dict[str, Any]) -> list[dict[str, Any]]:
+    """Parse the records, keeping only the fields of `shape`. One that doesn't fit it is kept whole."""
+    shaped, whole = msgspec.json.Decoder(shape), msgspec.json.Decoder(dict[str, Any])
+    items = []
+    for record in records:
+        try:
+            items.append(_decode(record, shaped))
+        except msgspec.ValidationError:
+            try:
+                items.append(_decode(record, whole))
+            except msgspec.ValidationError as error:
+                raise BrokenJson(f"Each record must be a JSON object ({error}).") from None
+    return items

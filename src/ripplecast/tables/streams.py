@@ -14,6 +14,10 @@ MAX_RECORD_BYTES = 16 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 
 
+class BrokenText(InputError):
+    """The bytes are not the text or table that they seemed to be."""
+
+
 def find_encoding(head: bytes) -> str | None:
     """The encoding of a file that starts with `head`, or None if it is not text."""
     from charset_normalizer import from_bytes
@@ -53,7 +57,7 @@ def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def undecodable(encoding: str = "UTF-8") -> InputError:
-    return InputError(f"It is not valid {encoding} throughout: it is damaged or cut off, or needs --encoding.")
+    return BrokenText(f"It is not valid {encoding} throughout: it is damaged or cut off, or needs --encoding.")
 
 
 def overlong() -> InputError:

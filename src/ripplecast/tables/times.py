@@ -118,18 +118,15 @@ def _from_numbers(text: pl.Series, zone: str) -> pl.Series:
 
 
 def _respelled(text: pl.Series, zone: str) -> pl.Series:
-    text = _year_first(text.str.strip_chars())
+    text = year_first(text.str.strip_chars())
     for pattern, replacement in _REWRITES:
         text = text.str.replace_all(pattern, replacement)
     formats = [f"{day} {clock}".strip() for day in ("%Y-%m-%d", *_NAMED_DAYS) for clock in (*_CLOCKS, "")]
     return _with_formats(text, zone, (*formats, API_FORM, "%a %d %b %Y %H:%M:%S%#z"))
 
 
-def _year_first(text: pl.Series) -> pl.Series:
-    """Turn 13/02/2023 or 02/13/2023 into 2023-02-13, with one order for the whole column."""
+def _is_day_first(text: pl.Series) -> bool:
     parts = text.str.extract_groups(_NUMERIC_DAY).struct.unnest().drop_nulls()
-    if parts.is_empty():
-        return text
     first, second = parts["1"].cast(pl.Int8, strict=False), parts["3"].cast(pl.Int8, strict=False)
     month_first = (second > 12).any()
     day_first = (first > 12).any() or (not month_first and ((parts["2"] == ".") | (first == second)).all())
@@ -138,6 +135,13 @@ def _year_first(text: pl.Series) -> pl.Series:
             f"In column `{text.name}`, `{text.filter(text.str.contains(_NUMERIC_DAY))[0]}` could have the day or the "
             "month first. Save the dates with the year first, as in 2024-02-01."
         )
+    return day_first
+
+
+def year_first(text: pl.Series, day_first: bool | None = None) -> pl.Series:
+    """Turn 13/02/2023 or 02/13/2023 into 2023-02-13. By default the column itself must show which order it has."""
+    if day_first is None:
+        day_first = _is_day_first(text)
     ordered = text.str.replace(_NUMERIC_DAY, "$4-$3-$1$5" if day_first else "$4-$1-$3$5")
     return ordered.str.replace(r"^(\d\d-\d{1,2}-\d{1,2}\b)", "20$1")
 
