@@ -74,6 +74,11 @@ def test_chains_find_the_latest_earlier_repost_by_name():
     assert (tree.inferred, tree.accounts, tree.repeat_reposters) == (0, 4, 1)
 
 
+def test_reposting_ones_own_repost_many_times_makes_a_fan_not_a_ladder():
+    again = [repost(f"again{n}", "a", 10 + n, chain=["A"]) for n in range(5)]
+    assert parents(tree_of(repost("a", "a", 1), *again)) == {"a": "o"} | {row["post_id"]: "a" for row in again}
+
+
 def test_names_without_rows_become_one_inferred_node_each():
     tree = tree_of(
         repost("a", "a", 1),

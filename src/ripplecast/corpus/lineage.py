@@ -70,7 +70,7 @@ def _with_chains(corpus: Corpus, held: pl.DataFrame) -> pl.DataFrame:
 
 
 def _chain_links(held: pl.DataFrame) -> pl.DataFrame:
-    """A row for each name in a chain, up to the first that has a `match`: that name's latest earlier repost."""
+    """A row for each name in a chain, up to the first that has a `match`: an earlier repost by that name."""
     # Times are often rounded to the minute. Within one, a parent has the shorter chain.
     turns = held.sort(pl.col("node") > 0, "created_at", pl.col("chain").list.len().fill_null(0), "node")
     turns = turns.with_row_index("turn").with_columns(stated=held["name"].gather(turns["parent"]))
@@ -81,10 +81,17 @@ def _chain_links(held: pl.DataFrame) -> pl.DataFrame:
     links = chained.select(
         "node", "turn", name="chain", length=pl.col("chain").list.len(), place=pl.int_ranges(pl.col("chain").list.len())
     ).explode("name", "place")
-    reposts = turns.filter(pl.col("node") > 0).select("turn", "name", match="node").drop_nulls()
-    links = links.join_asof(reposts, on="turn", by="name", allow_exact_matches=False, check_sortedness=False)
+    rest = (pl.col("length") - 1 - pl.col("place")).cast(pl.Int64)
+    links = links.with_columns(rest=rest, beyond=pl.when(rest > 0).then(pl.col("name").shift(-1)).otherwise(pl.lit("")))
+    reposts = turns.filter(pl.col("node") > 0, pl.col("name").is_not_null()).with_columns(
+        rest=pl.col("chain").list.len().fill_null(0).cast(pl.Int64), beyond=pl.col("chain").list.first().fill_null("")
+    )
+    # Of a name's reposts, one whose own chain fits the rest is preferred, or repeat reposters would form long ladders.
+    for found, by in (("fitting", ["name", "rest", "beyond"]), ("latest", ["name"])):
+        candidates = reposts.select("turn", *by, pl.col("node").alias(found))
+        links = links.join_asof(candidates, on="turn", by=by, allow_exact_matches=False, check_sortedness=False)
     names_root = (pl.col("name") == pl.lit(held["name"][0], pl.String)) & (pl.col("place") == pl.col("length") - 1)
-    links = links.with_columns(match=pl.col("match").fill_null(pl.when(names_root).then(0)))
+    links = links.with_columns(match=pl.coalesce("fitting", "latest", pl.when(names_root).then(0)))
     first_match = pl.when(pl.col("match").is_not_null()).then("place").otherwise("length").min().over("node")
     return links.filter(pl.col("place") <= first_match)
 
