@@ -88,6 +88,7 @@ def members(file: Path) -> list[Entry]:
 
 
 def close_zips() -> None:
+    """Call this after an import: Windows can't move a zip that is still open."""
     _open_zip.cache_clear()
 
 

@@ -6,7 +6,7 @@ import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -14,14 +14,12 @@ import xxhash
 
 from ripplecast.errors import InputError
 from ripplecast.importers import containers, linking
-from ripplecast.importers.entries import close_zips
 from ripplecast.importers.formats import ced
 from ripplecast.importers.formats.base import Unrelated
 from ripplecast.importers.options import ReadOptions
 from ripplecast.importers.reading import Reading
-from ripplecast.importers.sources import Source, find_sources
+from ripplecast.importers.sources import Source
 from ripplecast.importers.staged import Staged
-from ripplecast.progress import track
 from ripplecast.tables.schema import PLAIN_TABLES
 from ripplecast.tables.streams import HEAD_BYTES
 
@@ -29,16 +27,8 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZi
 _UNREAD = {"media": "pictures and videos", "private": "other files of the archive, which are never imported"}
 
 
-def stage(paths: Sequence[Path], scratch: Path, pictures: Path, options: ReadOptions) -> Iterator[Staged]:
-    """Stage files, folders and archives. `pictures` is a lasting folder for those that must be taken out of a zip."""
-    try:
-        for source in track(find_sources(paths), "Reading"):
-            yield stage_source(source, scratch, pictures, options)
-    finally:
-        close_zips()
-
-
 def stage_source(source: Source, scratch: Path, pictures: Path, options: ReadOptions) -> Staged:
+    """Write a source's parts in `scratch`. `pictures` is a lasting folder for those taken out of a zip."""
     if source.error:
         return Staged(source.name, "archive", error=source.error)
     if source.layout in _UNREAD:

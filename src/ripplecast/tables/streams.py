@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 from collections.abc import Iterator
 from typing import IO
 
@@ -24,8 +25,10 @@ def find_encoding(head: bytes) -> str | None:
 
     if len(head) >= HEAD_BYTES:  # end between two characters, in any of the encodings
         head = head[: next((end for end in range(HEAD_BYTES - 2, 0, -2) if head[end] < ord("0")), HEAD_BYTES)]
-    best = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    return best and best.encoding
+    # Posts full of emoji and symbols look like noise, so no reading is ruled out for that, and valid UTF-8 wins.
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
+    best = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset or b"\0" in head[:4], default=None)
+    return None if best is None else best.encoding
 
 
 def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:

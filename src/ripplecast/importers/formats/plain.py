@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from ripplecast.text import entities
 _KEYS = {"posts": ("post_id",), "users": ("user_id",), "follows": ("follower_id", "followee_id")}
 _ANSWERS = ("grade", "rank", "forecast", "probability")
 _SPELLED_NULLS = ("NA", "N/A", "NULL", "null", "NaN", "nan", "None", "\\N")  # as R, pandas and databases write them
+_OPENED_PICTURES = 2_000  # in each batch; the rest are only looked for
 _FOOTERS = ("Total", "TOTAL", "total", "Totals", "合计", "总计", "```")
 
 
@@ -104,6 +104,8 @@ def _completed(posts: pl.DataFrame, table: Table, reading: Reading) -> pl.DataFr
 
 def picture_files(images: pl.Series, reading: Reading) -> pl.Series:
     """Paths relative to the table, made absolute. In a zip, the pictures are copied out."""
+    from ripplecast.images.files import header_fault
+
     entry = reading.entry
     if entry and entry.member:
         return fields.picture_paths(
@@ -111,8 +113,13 @@ def picture_files(images: pl.Series, reading: Reading) -> pl.Series:
         )
     only_images = pl.Schema({"images": schema.STRINGS})
     paths = cast_rows(images.to_frame("images"), only_images, entry.file.parent if entry else Path())[0]["images"]
-    distinct = paths.explode().drop_nulls().unique()
-    reading.count(fields.MISSING_PICTURES, sum(not os.path.isfile(path) for path in distinct))  # noqa: PTH113
+    distinct = paths.explode().drop_nulls().unique(maintain_order=True)
+    opened, others = distinct.head(_OPENED_PICTURES), distinct.slice(_OPENED_PICTURES)
+    faults = [*map(header_fault, opened), *("missing" for path in others if not Path(path).is_file())]
+    reading.count(fields.MISSING_PICTURES, faults.count("missing"))
+    reading.count(
+        "picture files that are corrupt or oversized", sum(fault not in (None, "missing") for fault in faults)
+    )
     return paths
 
 
