@@ -12,12 +12,14 @@ from scipy.sparse import csr_array
 from ripplecast.arrays import Array, Bools, Floats, Ints, owners
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.questions.search.index import UNDATED, open_index
+from ripplecast.questions.search.lexicon import FIRST_HAN
 from ripplecast.questions.search.query import Query
 from ripplecast.questions.search.wording import parts_of
 
 Features = dict[str, Array]
 K1, B = 1.2, 0.75
 _LINK_WEIGHT = 0.5
+_LOOSE_LETTERS, _SHORTEST_LOOSE = 5, 3
 
 
 @derived
@@ -92,6 +94,16 @@ class Pool:
         found = self.counts @ self.is_term.astype(np.float32)
         return found[::2], found[1::2]
 
+    @cached_property
+    def loosely(self) -> Bools:
+        """Posts by terms, where a term's first letters may stand inside any word. That opens hashtags."""
+        words, holds = self.wording.tokens.vocabulary.gather(self.numbers), self.is_term.astype(np.float32)
+        for column, term in enumerate(self.query.terms):
+            if len(term.stem) >= _SHORTEST_LOOSE or term.stem >= FIRST_HAN:
+                holds[:, column] += words.str.contains(term.stem[:_LOOSE_LETTERS], literal=True).to_numpy()
+        found = self.counts @ holds
+        return found[::2] + found[1::2] > 0
+
     def share(self, held: Array, weights: Floats | None = None) -> Floats:
         """The weighted share of the terms that each post holds."""
         weights = self.weights if weights is None else weights
@@ -135,6 +147,11 @@ def _unit(rows: csr_array, weights: Floats) -> csr_array:
 def scaled(scores: Array) -> Floats:
     """From 0 to 1 within the pool."""
     return (scores - scores.min()) / max(float(np.ptp(scores)), 1e-9)
+
+
+def log_rank(scores: Array) -> Floats:
+    """Higher is better. Ties share the worst of their ranks."""
+    return -np.log(4 + np.searchsorted(np.sort(-scores), -scores, "right"))
 
 
 def best(scores: Array, count: int | None = None) -> Ints:

@@ -8,15 +8,16 @@ from __future__ import annotations
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.questions.search.pool import Features, Pool, best, scaled
+from ripplecast.questions.search.pool import Features, Pool, best, log_rank, scaled
 
 LEADERS = 100
+_VOTERS = 300
 _NEAR_COPY = 0.7
 _BURST_HOURS = (1, 6, 48)
 
 
 def feedback_features(pool: Pool, known: Features) -> Features:
-    """Two rounds, of which the second starts from what the first found. `consensus` needs no judgments."""
+    """Two rounds, of which the second starts from what the first found."""
     start = known["first_stage"] + known["loose"] + 0.15 * (known["link"] + known["in_link"])
     features, score = {}, start
     for turn in ("", "_again"):
@@ -26,7 +27,35 @@ def feedback_features(pool: Pool, known: Features) -> Features:
         found = likeness(np.sqrt(cosines), leaders, weights) | _bursts(pool, leaders, weights)
         score = start + 0.7 * found["like_30"] + 0.4 * (found["burst_6h"] + known["clarity"])
         features |= {name + turn: values for name, values in found.items()}
-    return features | {"consensus": score - score.max()}
+    return features | _implied(pool, score) | _contrast(pool, score, known) | {"consensus": log_rank(score)}
+
+
+def _implied(pool: Pool, score: Floats) -> Features:
+    """A post gets credit for a term that it lacks, as far as the posts most like it hold that term."""
+    voters = best(score, _VOTERS)
+    votes = np.minimum(pool.context @ pool.context[voters].T.toarray(), _NEAR_COPY) ** 2
+    votes[voters, np.arange(len(voters))] = 0
+    support = votes.sum(axis=1) + 0.1
+    implied = votes @ pool.loosely[voters] / support[:, None]
+    return {
+        "implied": pool.share(np.maximum(pool.loosely, implied)),
+        "implied_log": pool.share(np.log(0.05 + (pool.loosely + implied) / 2)),
+        "like_many": np.log(support),
+    }
+
+
+def _contrast(pool: Pool, score: Floats, known: Features) -> Features:
+    """Words that the good posts use more than the pool does, and words that they avoid."""
+    weights = np.exp(2 * (score - score.max()) - known["copies"] / 2)
+    weights /= weights.sum()
+    post, word = pool.context.nonzero()
+    good, anywhere = np.bincount(word, weights[post])[word] - weights[post], (np.bincount(word)[word] - 1) / len(pool)
+    odds = np.log((good + 0.01) / (anywhere + 0.01))
+    norm = np.sqrt(np.maximum(np.bincount(post, minlength=len(pool)), 1))
+    return {
+        "like_words": np.bincount(post, np.maximum(odds, 0), len(pool)) / norm,
+        "like_other_words": np.bincount(post, np.minimum(odds, 0), len(pool)) / norm,
+    }
 
 
 def leader_weights(score: Floats, leaders: Ints, cosines: Floats) -> Floats:

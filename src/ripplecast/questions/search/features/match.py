@@ -4,27 +4,24 @@ from __future__ import annotations
 
 import numpy as np
 
-from ripplecast.arrays import Bools, Floats
-from ripplecast.questions.search.lexicon import FIRST_HAN
-from ripplecast.questions.search.pool import Features, Pool, best, scaled
+from ripplecast.arrays import Floats
+from ripplecast.questions.search.pool import Features, Pool, best, log_rank, scaled
 from ripplecast.questions.search.retrieval import feedback_words, matched_idf
 
-_LOOSE_LETTERS = 5
-_SHORTEST_LOOSE = 3
 _CLARITY_POSTS = 30
 
 
 def match_features(pool: Pool) -> Features:
     in_text, in_link = (counts > 0 for counts in pool.matches)
     either = in_text | in_link
-    loosely = either | _loosely(pool)
+    loosely = pool.loosely
     first = _first_stage(pool)
     top = best(first + pool.share(loosely), _CLARITY_POSTS)
     agreed = loosely[top].mean(axis=0)
     named = np.array([term.capitalised for term in pool.query.terms])
     return {
         "first_stage": first,
-        "first_stage_rank": -np.log1p(np.searchsorted(np.sort(-first), -first)),
+        "first_stage_rank": log_rank(first),
         "bm25": scaled(pool.bm25()),
         "bm25_flat": scaled(pool.bm25(0.3, 0.1)),
         "in_text": pool.share(in_text),
@@ -34,6 +31,8 @@ def match_features(pool: Pool) -> Features:
         "loose_count": pool.share(loosely, np.ones(len(named))),
         "all_words": loosely.all(axis=1),
         "clarity": pool.share(loosely, pool.weights * agreed**2),
+        "coherence": pool.share(loosely, pool.weights * (_coherence(pool) + 0.05)),
+        "match_rank": log_rank(pool.share(loosely)),
         "names": pool.share(loosely, pool.weights * (1 + 3 * named)),
         "missing": (~loosely * pool.weights).max(axis=1, initial=0) / pool.weights.max(initial=1e-9),
         "density": pool.matches[0].sum(axis=1) / np.maximum(pool.length, 1),
@@ -53,15 +52,11 @@ def _first_stage(pool: Pool) -> Floats:
     return scaled(matched_idf(pool) + (pool.context > 0) @ weights)
 
 
-def _loosely(pool: Pool) -> Bools:
-    """A term's first letters inside any word, which opens hashtags."""
-    words = pool.wording.tokens.vocabulary.gather(pool.numbers)
-    holds = np.zeros(pool.is_term.shape, np.float32)
-    for column, term in enumerate(pool.query.terms):
-        if len(term.stem) >= _SHORTEST_LOOSE or term.stem >= FIRST_HAN:
-            holds[:, column] = words.str.contains(term.stem[:_LOOSE_LETTERS], literal=True).to_numpy()
-    found = pool.counts @ holds
-    return found[::2] + found[1::2] > 0
+def _coherence(pool: Pool) -> Floats:
+    """For each term, how alike the posts that hold it are. A term that names a subject scores high."""
+    holders = pool.loosely.sum(axis=0)
+    sums = pool.context.T @ pool.loosely.astype(np.float32)
+    return np.sqrt(np.maximum((sums**2).sum(axis=0) - holders, 0) / np.maximum(holders * (holders - 1), 1) + 1e-4)
 
 
 def _positions(pool: Pool) -> Features:

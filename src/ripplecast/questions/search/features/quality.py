@@ -11,6 +11,7 @@ from ripplecast.questions.search.pool import Features, Pool
 from ripplecast.questions.search.wording import RETWEET
 
 _RARE_POSTS = 5
+_FLUENT = 0.62  # beyond this, a post only has more common words
 _PERSONAL = r"(?i-u:\b(?:i|im|my|me|u|ur|lol|lmao|omg|haha\w*|wtf|shit|fuck\w*)\b)|我|哈哈|呵呵|嘻嘻|卧槽"
 _TEXT = pl.col("text").fill_null("")
 _SIGNS = {
@@ -40,6 +41,7 @@ def quality_features(pool: Pool) -> Features:
     in_text = wording.in_text[pool.numbers]
     _, copy, copies = np.unique(wording.copies[pool.rows], return_inverse=True, return_counts=True)
     site = np.append(wording.in_link[pool.numbers][pool.word], 0)[pool.indptr[1::2]] * (pool.link_length > 0)
+    in_prose = (wording.in_prose[pool.numbers] + 2) / (in_text + 3)
     distinct = np.diff(pool.text_vectors.indptr)
     return {
         **signs(pool),
@@ -47,7 +49,8 @@ def quality_features(pool: Pool) -> Features:
         "variety": distinct / np.maximum(pool.length, 1),
         "rare_words": rare_share(pool),
         "stop_words": pool.mean_of(wording.stop[pool.numbers]),
-        "fluency": pool.mean_of((wording.in_prose[pool.numbers] + 0.5) / (in_text + 2)),
+        "fluency": np.minimum(pool.mean_of(in_prose), _FLUENT),
+        "fluency_log": pool.mean_of(np.log(in_prose)),
         "similarity": similarity(pool),
         "copies": np.log(copies[copy]),
         "link_words": np.log1p(pool.link_length),

@@ -21,15 +21,16 @@ from ripplecast.questions.search.query import Query
 from ripplecast.questions.search.retrieval import by_feedback, gather
 
 PRIOR = {
-    "first_stage": 1.0,
-    "loose": 1.0,
+    "first_stage": 0.5,
+    "implied": 1.0,
+    "coherence": 0.5,
     "clarity": 0.4,
     "pairs": 0.1,
     "in_link": 0.15,
-    "like_30_again": 0.7,
-    "burst_6h_again": 0.4,
-    "link": 0.15,
-    "repost": -0.5,
+    "like_30_again": 0.4,
+    "burst_6h_again": 0.3,
+    "link": 0.25,
+    "repost": -0.8,
     "reply": -0.15,
     "personal": -0.1,
     "length": 0.1,
@@ -40,7 +41,7 @@ PRIOR = {
     "reposted": 0.04,
     "liked": 0.02,
 }
-_COST = 0.001
+_COST = 0.0003
 _LEAST_FOR_TREES = 20, 300  # queries, and relevant posts
 _TREE_POSTS = 400  # the best of a pool by the linear score
 _ROUNDS = 200
