@@ -1,0 +1,1 @@
+"""Propose, then rerank: the parts of `auto` and `semantic`."""

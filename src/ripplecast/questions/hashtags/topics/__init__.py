@@ -1,0 +1,1 @@
+"""The parts of the topical translation models and their baselines."""
