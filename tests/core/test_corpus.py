@@ -124,3 +124,11 @@ def test_users_are_found_by_id_or_by_a_unique_name(make_corpus):
     for name, message in (("twin", "2, 3"), ("nobody", "no user")):
         with pytest.raises(NotFound, match=message):
             corpus.find_user(name)
+
+
+def test_posts_are_found_by_id_bid_or_link(make_corpus):
+    corpus = make_corpus(posts=[post("1", 0), post("4455713642812676", 1)])
+    names = (" 4455713642812676", "InnmIbNHK", "https://weibo.com/123/InnmIbNHK?refer=1", "https://x.com/a/status/1")
+    assert [corpus.find_post(name) for name in names] == [1, 1, 1, 0]
+    with pytest.raises(NotFound, match="no post"):
+        corpus.find_post("InnmIbNHL")

@@ -55,6 +55,7 @@ class LearningApi(Workspace):
         result = backtest(asker, corpus, task, entrants, plan, list(dict.fromkeys(seeds)))
         if export:
             export_backtest(result, Path(export))
+            asker.export(result.predictions, Path(export))
         return result
 
     def models(self, question: str | None = None) -> pl.DataFrame:

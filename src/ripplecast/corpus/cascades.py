@@ -78,7 +78,7 @@ def cascades(corpus: Corpus) -> Cascades:
     time = np.append(corpus.times, np.nan)[post]
     entry = np.full(len(nodes) + 1, UNKNOWN)
     entry[members] = np.arange(len(members))
-    parent, depth = _tree(entry[parent[members]], indptr, time)
+    parent, depth = sound_parents(entry[parent[members]], indptr, time)
 
     ids = pl.concat([absent.values, corpus.post_ids[post[indptr[shift:-1]]].alias(absent.values.name)])
     user = np.append(corpus.authors, np.int32(UNKNOWN))[post]
@@ -107,7 +107,7 @@ def _links(corpus: Corpus, links: pl.DataFrame, is_repost: Bools) -> tuple[Ids, 
     return absent, np.concatenate([none, root]), np.concatenate([none, parent])
 
 
-def _tree(named: Ints, indptr: Ints, time: Floats) -> tuple[Ints, Ints]:
+def sound_parents(named: Ints, indptr: Ints, time: Floats) -> tuple[Ints, Ints]:
     """Parents and depths. A parent that is later, in another cascade or in a loop gives way to the original."""
     cascade = owners(indptr)
     head = indptr[cascade]

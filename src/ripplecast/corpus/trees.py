@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from ripplecast.arrays import Ints, offsets
-from ripplecast.corpus.cascades import _tree as sound_parents
+from ripplecast.corpus.cascades import sound_parents
 from ripplecast.corpus.coverage import coverage
 from ripplecast.corpus.lineage import lineage
 from ripplecast.corpus.tree_files import write_tree

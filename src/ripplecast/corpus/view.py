@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 import threading
 import uuid
@@ -159,7 +160,14 @@ class Corpus:
         return found.insert_column(0, user_ids.cast(pl.String).alias("user_id"))
 
     def find_post(self, post_id: str) -> int:
-        row = int(self.post_ids.index(pl.Series([str(post_id).strip()]))[0])
+        """A post's row, given its id, its Weibo bid, or a link that ends in either."""
+        wanted = str(post_id).strip()
+        row = int(self.post_ids.index(pl.Series([wanted]))[0])
+        if row == UNKNOWN:
+            from ripplecast.importers.weibo import mids
+
+            ending = re.split("[?#]", wanted)[0].rstrip("/").rpartition("/")[2] if "://" in wanted else wanted
+            row = int(self.post_ids.index(mids(pl.Series([ending])))[0])
         if row == UNKNOWN:
             raise NotFound(f"There is no post `{post_id}` in the store. Find its id with `ripplecast search WORDS`.")
         return row

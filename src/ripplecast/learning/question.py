@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
@@ -70,3 +71,6 @@ class Question(ABC):
     def curves(self, outcomes: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Plots that go with the metrics, such as `roc` and `calibration`: each has x and y as its first columns."""
         return {}
+
+    def export(self, predictions: pl.DataFrame, folder: Path) -> None:  # noqa: B027
+        """Add the field's own file formats to an exported backtest."""
