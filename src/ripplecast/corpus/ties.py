@@ -70,7 +70,7 @@ def parent_authors(corpus: Corpus) -> Ints:
     """
     posts = corpus.posts("parent_id", "root_id", "chain")
     stated = np.append(corpus.authors, np.int32(UNKNOWN))[corpus.post_ids.index(posts["parent_id"])]
-    chained = _named(corpus, posts["chain"].list.first())
+    chained = named_users(corpus, posts["chain"].list.first())
     vague = (stated == UNKNOWN) | posts["parent_id"].eq_missing(posts["root_id"]).to_numpy()
     return np.where(vague & (chained != UNKNOWN), chained, stated)
 
@@ -94,11 +94,11 @@ def ties(corpus: Corpus) -> Ties:
 def _interactions(corpus: Corpus) -> Edges:
     mentions = corpus.posts("mentions").with_row_index("row").drop_nulls().explode("mentions", empty_as_null=False)
     rows = np.concatenate([np.arange(len(corpus)), mentions["row"].to_numpy()])
-    whom = np.concatenate([parent_authors(corpus), _named(corpus, mentions["mentions"])])
+    whom = np.concatenate([parent_authors(corpus), named_users(corpus, mentions["mentions"])])
     return corpus.authors[rows], whom, corpus.times[rows]
 
 
-def _named(corpus: Corpus, names: pl.Series) -> Ints:
+def named_users(corpus: Corpus, names: pl.Series) -> Ints:
     """The user with each display name, if only one has it, or else with that id."""
     found, given = np.full(len(names), UNKNOWN, np.int32), names.is_not_null().to_numpy()
     if given.any():
