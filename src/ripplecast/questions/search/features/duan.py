@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from ripplecast.arrays import Array, Floats, Ints
-from ripplecast.corpus.ties import _named as named_users
-from ripplecast.corpus.ties import repost_graph
+from ripplecast.corpus.ties import named_users, repost_graph
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.graph.pagerank import pagerank
 from ripplecast.ids import UNKNOWN
