@@ -9,7 +9,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, TypedDict
 
 import msgspec
@@ -17,6 +17,7 @@ import polars as pl
 
 from ripplecast.tables.casting import as_frame, series_of
 from ripplecast.tables.cells import literal, parse_lists, parse_strings
+from ripplecast.tables.schema import STRINGS
 
 _NOTHING: dict[str, Any] = {}
 _JOINER = "\x1f"  # polars builds a list column from one string many times faster than from a Python list
@@ -55,8 +56,12 @@ class Batch(ABC):
 
     def get(self, *paths: str) -> pl.Series:
         """Each record's value at the first of the paths that has one."""
-        found = [column for path in paths if (column := self._column(path)) is not None]
-        found = [column.alias(paths[0]) for column in found if column.null_count() < self.height]
+        found = []
+        for path in paths:
+            if (column := self._column(path)) is not None and column.count():
+                found.append(column.alias(paths[0]))
+                if not column.has_nulls():
+                    break
         if len({column.dtype for column in found}) > 1:
             found = [parse_strings(column) for column in found]
         first, *others = found or [pl.Series(paths[0], dtype=pl.String).clear(self.height)]
@@ -79,11 +84,14 @@ class Batch(ABC):
                         return value
             return None
 
+        lists = self.objects(path)
+        if not any(lists):
+            return pl.Series(path, dtype=STRINGS).clear(self.height)
         joined = [
             _JOINER.join([value for value in map(picked, items) if type(value) is str]) or None
             if items and type(items) is list
             else None
-            for items in self.objects(path)
+            for items in lists
         ]
         return series_of(path, joined).cast(pl.String).str.split(_JOINER)
 
@@ -128,14 +136,17 @@ class Records(Batch):
     def objects(self, path: str) -> list[Any]:
         head, _, last = path.rpartition(".")
         parent = self.at(head) if head else self
-        return [None] * self.height if parent._is_void else [item.get(last) for item in parent.items]
+        return [None] * self.height if parent._is_void else list(map(dict.get, parent.items, repeat(last)))
 
     def at(self, *paths: str) -> Records:
         if len(paths) > 1:
             first, others = self.at(paths[0]), self.at(*paths[1:])
+            if first._is_void or all(first.items):
+                return others if first._is_void else first
             return Records([one or other for one, other in zip(first.items, others.items, strict=True)])
         if paths[0] and paths[0] not in self._children:
-            self._children[paths[0]] = _records(self.objects(paths[0]))
+            values = self.objects(paths[0])
+            self._children[paths[0]] = _records(values) if any(values) else Records([_NOTHING] * self.height)
         return self._children[paths[0]] if paths[0] else self
 
     def filter(self, keep: pl.Series) -> Records:
@@ -147,7 +158,7 @@ class Records(Batch):
 
     def _column(self, path: str) -> pl.Series | None:
         values = self.objects(path)
-        return series_of(path, values) if values.count(None) < self.height else None
+        return series_of(path, values) if any(values) or values.count(None) < self.height else None
 
 
 class Table(Batch):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 import polars as pl
@@ -24,9 +26,9 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parqu
 _OUR_WORDS = re.compile(
     r'(?i)post_id|微博|正文|"(?:id_str|created_at|mblogid|note_id|orderedItems|weibo|feed|time_us|source_platform|text)"'
 )
-_SAMPLED_RECORDS = 1_000
 _PARQUET_ROWS = 200_000
-_DRAINED_BLOCKS = 32
+_DRAINED_BLOCKS = 512
+_JSON_BATCH_BYTES, _JSON_BATCH_RECORDS = 32 << 20, 50_000
 
 
 def read_file(entry: Entry, reading: Reading) -> Format:
@@ -47,7 +49,7 @@ def read_file(entry: Entry, reading: Reading) -> Format:
         _check_archive(entry)
         raise
     except (jsonfiles.BrokenJson, streams.BrokenText):
-        if reading.spools or entry.suffix in _TABLE_SUFFIXES or _OUR_WORDS.search(_opening(head)):
+        if reading.is_known or entry.suffix in _TABLE_SUFFIXES or _OUR_WORDS.search(_opening(head)):
             raise
         _check_archive(entry)
         raise Unrelated from None
@@ -79,7 +81,7 @@ def _read_text(entry: Entry, head: bytes, reading: Reading) -> Format:
         if jsonfiles.is_json(first):
             found = _read_json(jsonfiles.record_batches(blocks), reading, x_archive.FORMAT if script else None)
         elif lined := _line_format(first[:4_000].decode(errors="ignore").lstrip(), entry.place.name):
-            found = _read_lines(streams.whole_lines(blocks), lined, reading)
+            found = _read_lines(streams.whole_lines(streams.joined(blocks)), lined, reading)
         else:
             reading.is_text = True
             found = read_tables(headed(delimited.cell_blocks(blocks), reading.counts), reading)
@@ -97,6 +99,7 @@ def _line_format(text: str, file_name: str) -> Format | None:
 
 
 def _read_lines(blocks: Iterable[bytes], found: Format, reading: Reading) -> Format:
+    reading.is_known = True
     for block in blocks:
         try:
             lines = pl.Series("line", block.decode().split("\n"))
@@ -109,15 +112,37 @@ def _read_lines(blocks: Iterable[bytes], found: Format, reading: Reading) -> For
 
 
 def _read_json(batches: Iterable[list[bytes]], reading: Reading, found: Format | None) -> Format:
-    for records in filter(None, batches):
+    items, size = [], 0
+    with _uncollected():
+        for records in filter(None, batches):
+            if found is None:
+                sample = Records(jsonfiles.dicts(records))
+                if (found := recognise(sample, reading)) is None:
+                    raise _unknown(sample.items[0], reading)
+            reading.is_known = True
+            items += jsonfiles.dicts(records, found.shape)
+            size += sum(map(len, records))
+            if size >= _JSON_BATCH_BYTES or len(items) >= _JSON_BATCH_RECORDS:
+                found.read(Records(items), reading)
+                items, size = [], 0
+                gc.collect(0)
         if found is None:
-            sample = Records(jsonfiles.dicts(records[:_SAMPLED_RECORDS]))
-            if (found := recognise(sample, reading)) is None:
-                raise _unknown(list(sample.items[0]), reading)
-        found.read(Records(jsonfiles.dicts(records, found.shape)), reading)
-    if found is None:
-        raise Unrelated("it holds no records")
+            raise Unrelated("it holds no records")
+        if items:
+            found.read(Records(items), reading)
     return found
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Parsed JSON has no cycles, yet looking for them would double the time that parsing takes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def read_tables(frames: Iterable[pl.DataFrame], reading: Reading) -> Format:
@@ -128,6 +153,7 @@ def read_tables(frames: Iterable[pl.DataFrame], reading: Reading) -> Format:
         if headings not in known:
             known[headings] = recognise(Table(frame), reading)
         if found := known[headings]:
+            reading.is_known = True
             if frame.height:
                 found.read(Table(frame), reading)
         elif len(known) == 1:

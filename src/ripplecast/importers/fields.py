@@ -17,6 +17,7 @@ from ripplecast.tables.schema import STRINGS
 
 ROUNDED = r"^\d[.,]?\d*[eE]\+\d+$"
 MISSING_PICTURES = "picture files not found"
+_GROUPED = r"^\d{1,3}(?:[,.\s]\d{3}){2,}$"  # with thousands separators
 _EXCEL_DIGITS = 15
 _NO_ID = (*NULL_WORDS, "root")
 _LABELS = ("转发", "评论", "赞", "点赞", "分享")  # Weibo shows the bare label where the count is 0
@@ -35,6 +36,7 @@ def spelled_ids(values: pl.Series) -> pl.Series:
 
     def cleaned(ids: pl.Series) -> pl.Series:
         ids = ids.str.strip_chars("\t\r\n \xa0\ufeff\"'=").str.replace(r"^(\d+)[.,]0+$", "$1")
+        ids = where(ids, ids.str.contains(_GROUPED), lambda grouped: grouped.str.replace_all(r"\D", ""))
         ids = where(ids, ids.str.contains(ROUNDED), _unless_rounded)
         return where(
             ids, ids.str.len_bytes() <= 4, lambda short: short.set(short.str.to_lowercase().is_in(_NO_ID), None)

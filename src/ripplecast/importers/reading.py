@@ -79,6 +79,7 @@ class Reading:
     scratch: Path
     pictures: Path
     chosen: bool = True  # named by the user, not just found in a folder
+    is_known: bool = False  # recognised, so a fault from here on is an error and not a reason to skip it
     is_text: bool = False  # CSV or its kin, where every cell is a string
     spools: dict[str, Spool] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)  # things to tell, such as "rows skipped: ...", and how many

@@ -52,7 +52,9 @@ def add_posts(
     if bare_reposts:
         posts = posts.with_columns(pl.when(pl.col("kind") != "repost").then(name).alias(name) for name in _OWN_CONTENT)
     posts = posts.with_columns(
-        platform=pl.col("platform").fill_null(pl.lit(platform, pl.String)), origin=pl.lit(origin)
+        platform=pl.col("platform").fill_null(pl.lit(platform, pl.String)),
+        origin=pl.lit(origin),
+        lang=pl.col("lang").str.strip_chars().str.to_lowercase(),
     )
     reading.add("posts", _with_entities(posts.collect()))
 

@@ -20,9 +20,10 @@ def add_tweets(reading: Reading, batch: Batch, origin: str, **given: pl.Series) 
         return
     if "is_reply" not in given and "replied_id" in given:  # it stays a reply even if the id is lost
         given["is_reply"] = fields.spelled_ids(given["replied_id"]).is_not_null()
-    had_id = given["post_id"].is_not_null()
+    had_id = given["post_id"].is_not_null() & given["text"].is_not_null()
     given |= {name: fields.ids(reading, given[name]) for name in _ID_COLUMNS if name in given}
     given |= {name: rows.times(reading, given[name]) for name in ("created_at", "counted_at") if name in given}
+    given["post_id"] = given["post_id"].set(given["post_id"].cast(pl.UInt64, strict=False).is_null(), None)
     if "url" in given:
         given["post_id"] = given["post_id"].fill_null(given.pop("url").str.extract(r"/status/(\d+)"))
     given["text"] = given["text"].str.replace_many(_ESCAPES)

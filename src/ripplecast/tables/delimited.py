@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ripplecast.tables.streams import MAX_RECORD_BYTES, BrokenText, overlong, undecodable
+from ripplecast.tables.streams import MAX_RECORD_BYTES, BrokenText, joined, overlong, undecodable
 
 MAX_COLUMNS = 1_000
 _SEPARATORS = ",\t;|"
@@ -24,16 +24,17 @@ _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
 def cell_blocks(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     """Every row of UTF-8 text, headers and titles too, in frames of one width."""
+    blocks = joined(blocks)
     first = next(blocks, b"")
     if re.match(rb"[^\r\n]*+\r+[^\r\n]", first):  # the line ends of Excel for Mac
         first, blocks = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
-    separator, width = _dialect(first[:200_000].decode(errors="ignore").split("\n")[:_TOP_LINES])
+    separator, width, is_spaced = _dialect(first[:200_000].decode(errors="ignore").split("\n")[:_TOP_LINES])
     rest = recent = b""
     for block in chain([first], blocks, [None]):
         data = rest + (b"\n" if block is None else block)
         if block is None and rest and _falls_short(rest, recent, separator):
             raise _cut_off("in the middle of a row")
-        ends = _record_ends(data, ord(separator))
+        ends = None if is_spaced else _record_ends(data, ord(separator))
         if ends is None:
             data, rest = _requoted(data, separator, last=block is None)
             ends = _record_ends(data, ord(separator))
@@ -66,17 +67,21 @@ def _loose_reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _dialect(lines: list[str]) -> tuple[str, int]:
-    """The separator, told from the header alone since posts are full of commas, and a width that will do."""
+def _dialect(lines: list[str]) -> tuple[str, int, bool]:
+    """The separator, a width that will do, and whether a space follows each separator.
+
+    They are told from the header alone, since posts are full of commas.
+    """
     if declared := re.match(r'"?sep=([,\t;|])', lines[0]):
         separator = declared[1]
     else:
         scores = [(_headings_in(line, sign), sign) for line in lines for sign in _SEPARATORS]
         separator = max(scores, key=lambda score: score[0])[1]
-    width = next((line.count(separator) for line in sorted(lines, key=lambda line: -_headings_in(line, separator))), 0)
+    header = max(lines, key=lambda line: _headings_in(line, separator))
+    width = header.count(separator)
     if width >= MAX_COLUMNS:
         raise BrokenText(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
-    return separator, width + _SPARE_COLUMNS
+    return separator, width + _SPARE_COLUMNS, 0 < width == header.count(f"{separator} ")
 
 
 def _headings_in(line: str, separator: str) -> int:

@@ -11,7 +11,7 @@ from ripplecast.tables.casting import column_name
 from ripplecast.tables.schema import PLAIN_TABLES
 
 OVERFLOW = "__overflow__"  # starts the names of the columns of cells that lie past the last heading
-_REPEATED = "repeated headers skipped"
+_FOOTERS = ("Total", "TOTAL", "Totals", "合计", "总计", "```")
 _KNOWN_HEADINGS = {
     "id",
     "bid",
@@ -30,6 +30,7 @@ _TOP_ROWS = 30
 def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -> Iterator[pl.DataFrame]:
     """The rows under their headings. A later header that differs holds from there on."""
     header: tuple[str | None, ...] | None = None
+    skipped = Counter() if skipped is None else skipped
     for grid in grids:
         rows = _without_blank_rows(grid)
         if rows.is_empty():
@@ -37,9 +38,11 @@ def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -
         if header is None:
             top = _header_row(rows.head(_TOP_ROWS).rows())
             header, rows = rows.row(top), rows.slice(top + 1)
+        if rows.height and (rows.item(-1, 0) or "").strip() in _FOOTERS:
+            rows = rows.head(-1)
+            skipped["lines of totals skipped"] += 1
         later = _later_headers(rows, header)
-        if skipped is not None and later:
-            skipped[_REPEATED] += len(later)
+        skipped["repeated headers skipped"] += len(later)
         is_data = pl.repeat(True, rows.height, eager=True).scatter(list(later), False)
         start = 0
         for index, row in later.items():

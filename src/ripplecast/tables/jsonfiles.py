@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -43,7 +44,7 @@ def record_batches(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
 
 
 def _lines(block: bytes) -> list[bytes]:
-    return [line.removeprefix(b"\xef\xbb\xbf") for line in block.split(b"\n") if line and not line.isspace()]
+    return [line.removeprefix(b"\xef\xbb\xbf") for line in io.BytesIO(block) if not line.isspace()]
 
 
 def _objects(blocks: Iterator[bytes], limit: int) -> Iterator[list[bytes]]:
@@ -102,9 +103,9 @@ def _decode(record: bytes, decoder: msgspec.json.Decoder[Any]) -> Any:
         raise
     except msgspec.DecodeError as error:
         mended = _mended(record)
-        if mended != record:
+        if mended != record.rstrip():
             return _decode(mended, decoder)
-        shown = record[:60].decode(errors="ignore")
+        shown = record[:60].strip().decode(errors="ignore")
         raise BrokenJson(f"It is damaged or cut off at the record `{shown}…` ({error}). Mend or remove it.") from None
 
 
@@ -112,7 +113,7 @@ def _mended(record: bytes) -> bytes:
     """Without what Python and JavaScript write but JSON forbids: NaN, half of an emoji, a comma after the line."""
     pair, half = rb"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w", rb"\\u[dD][89a-fA-F]\w\w"
     record = re.sub(rb"(\\\\|%s)|%s" % (pair, half), lambda found: found[1] or b"", record)
-    return re.sub(rb'(?s)("(?:[^"\\]++|\\.)*+"?)|NaN', lambda found: found[1] or b"null", record).rstrip(b", \r")
+    return re.sub(rb'(?s)("(?:[^"\\]++|\\.)*+"?)|NaN', lambda found: found[1] or b"null", record).rstrip(b", \r\n")
 
 
 def dicts(records: list[bytes], shape: Any = dict[str, Any]) -> list[dict[str, Any]]:

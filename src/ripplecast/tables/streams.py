@@ -5,11 +5,13 @@ from __future__ import annotations
 import codecs
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 from ripplecast.errors import InputError
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 1 << 20  # small enough to stay in the processor's cache
+JOINED_BLOCKS = 16
 HEAD_BYTES = 1 << 20  # what the encoding and the format are told from
 MAX_RECORD_BYTES = 16 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
@@ -43,6 +45,12 @@ def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
             decoder.decode(b"", final=True)
     except UnicodeError:
         raise undecodable(encoding) from None
+
+
+def joined(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks large enough for the fixed cost of a call to polars not to matter."""
+    while block := b"".join(islice(blocks, JOINED_BLOCKS)):
+        yield block
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

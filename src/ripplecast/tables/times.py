@@ -91,7 +91,8 @@ def _with_formats(text: pl.Series, zone: str, formats: Sequence[str], probed: bo
 
 
 def _common(text: pl.Series, zone: str) -> pl.Series:
-    return _with_formats(text, zone, (*_ISO, API_FORM), probed=True)
+    starts_with_weekday = str(text[0])[:1].isalpha()
+    return _with_formats(text, zone, (API_FORM, *_ISO) if starts_with_weekday else (*_ISO, API_FORM), probed=True)
 
 
 def _from_unix(numbers: pl.Series) -> pl.Series:

@@ -60,6 +60,8 @@ def _meaning(heading: str) -> tuple[int, str | None]:
     name = column_name(re.sub(r"([a-z])([A-Z][a-z])", r"\1_\2", heading))
     if name in POSTS and name not in ("origin", "chain", "no_calendar", "counted_at_estimated"):
         return -1, name
+    if re.search(r'["{]|: ', heading):  # a sentence or a piece of JSON
+        return 0, None
     for column, prefix in _OTHER_POST.items():
         if re.search(prefix, name):
             return 0, column if re.search(_POST_ID, name) and not re.search(f"{_USER}|uid", name) else None

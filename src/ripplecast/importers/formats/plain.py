@@ -21,7 +21,6 @@ _KEYS = {"posts": ("post_id",), "users": ("user_id",), "follows": ("follower_id"
 _ANSWERS = ("grade", "rank", "forecast", "probability")
 _SPELLED_NULLS = ("NA", "N/A", "NULL", "null", "NaN", "nan", "None", "\\N")  # as R, pandas and databases write them
 _OPENED_PICTURES = 2_000  # in each batch; the rest are only looked for
-_FOOTERS = ("Total", "TOTAL", "total", "Totals", "合计", "总计", "```")
 
 
 def refuse_questions(table: Table) -> None:
@@ -70,7 +69,6 @@ def _read(name: str, batch: Batch, reading: Reading) -> None:
     if name == "posts":
         rows = _completed(rows, table, reading)
         reasons[f"its kind is none of {', '.join(schema.KINDS)}"] = ~rows["kind"].is_in(schema.KINDS)
-        reasons["it is a line of totals"] = rows["post_id"].is_in(_FOOTERS) & rows["text"].is_null()
     kept = reading.reject(table, reasons)
     reading.add(name, rows if kept.all() else rows.filter(kept))
 

@@ -82,10 +82,11 @@ def _read(batch: Batch, reading: Reading) -> None:
         tweets = tweets.filter(is_tweet)
     seen, origin = tweets.get("timestamp_ms"), "crawled"  # only streams have it
     for _ in range(twitter.MAX_NESTING):
-        roots, users = tweets.get("retweeted_status.id_str"), profiles(tweets.at("user"))
-        links = {"root_id": roots, "is_repost": roots.is_not_null(), "author_id": users["user_id"]}
+        roots, authors = tweets.get("retweeted_status.id_str"), tweets.get("user.id_str", "user.id")
+        links = {"root_id": roots, "is_repost": roots.is_not_null(), "author_id": authors}
         twitter.add_tweets(reading, tweets, origin, counted_at=seen, **links, **columns(tweets))
-        rows.add_users(reading, "UTC", observed_at=seen, **users)
+        latest = authors.is_last_distinct()
+        rows.add_users(reading, "UTC", observed_at=seen.filter(latest), **profiles(tweets.at("user").filter(latest)))
         tweets, origin = tweets.each(*_EMBEDDED), "embedded"
         if not tweets.height:
             return

@@ -35,7 +35,12 @@ def _shape() -> Any:
 
 
 def references(tweets: Batch) -> dict[str, pl.Series]:
-    return {kind: tweets.strings("referenced_tweets", "id", where=("type", kind)).list.first() for kind in REFERENCES}
+    found = tweets.each("referenced_tweets")
+    rows, kinds, ids = found.inherit(pl.int_range(tweets.height, eager=True)), found.text("type"), found.text("id")
+    return {
+        kind: ids.clear(tweets.height).scatter(rows.filter(kinds == kind), ids.filter(kinds == kind)).alias(kind)
+        for kind in REFERENCES
+    }
 
 
 def columns(tweets: Batch, references: dict[str, pl.Series]) -> dict[str, pl.Series]:
