@@ -14,7 +14,7 @@ BLOCK_BYTES = 1 << 20  # small enough to stay in the processor's cache
 JOINED_BLOCKS = 16
 HEAD_BYTES = 1 << 20  # what the encoding and the format are told from
 MAX_RECORD_BYTES = 16 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS, _UTF_16 = ["utf_8", "gb18030", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
 
 
 class BrokenText(InputError):
@@ -25,10 +25,13 @@ def find_encoding(head: bytes) -> str | None:
     """The encoding of a file that starts with `head`, or None if it is not text."""
     from charset_normalizer import from_bytes
 
-    if len(head) >= HEAD_BYTES:  # end between two characters, in any of the encodings
-        head = head[: next((end for end in range(HEAD_BYTES - 2, 0, -2) if head[end] < ord("0")), HEAD_BYTES)]
+    # The head, or a damaged file, may end inside a character. No encoding continues one with a byte below `0`.
+    end = next((end for end in range((len(head) - 1) // 2 * 2, 0, -2) if head[end] < ord("0")), len(head))
+    if len(head) >= HEAD_BYTES or not head[:end].isascii():
+        head = head[:end]
+    encodings = _ENCODINGS + _UTF_16 * (b"\0" in head)
     # Posts full of emoji and symbols look like noise, so no reading is ruled out for that, and valid UTF-8 wins.
-    matches = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
+    matches = from_bytes(head, cp_isolation=encodings, preemptive_behaviour=False, threshold=math.inf)
     best = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset or b"\0" in head[:4], default=None)
     return None if best is None else best.encoding
 
