@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, ClassVar
 
 import numpy as np
@@ -38,8 +38,7 @@ _SAMPLE = 40  # rows whose answers are compared
 @cache
 def simulated(posts: int = 6_000) -> tuple[Simulation, Corpus]:
     """A simulated corpus with pictures, shared by all tests of a process."""
-    folder = Path(_scratch().name, str(posts))
-    folder.mkdir()
+    folder = Path(mkdtemp(dir=_scratch().name))
     made = simulate(posts, seed=0, pictures=folder)
     tables = {name: getattr(made, name) for name in ("users", "follows", "queries", "judgments")}
     return made, Corpus.of(posts=cast(made.posts, POSTS, folder), **tables)
