@@ -10,13 +10,13 @@ import polars as pl
 from ripplecast.arrays import Bools, Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import cascades
 from ripplecast.corpus.coverage import Coverage, coverage
-from ripplecast.corpus.trees import WHOLE_SHARE
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.popularity.events import Events
 from ripplecast.questions.popularity.task import Task
 from ripplecast.times import MINUTE, seconds
 
+_LEAST_HELD = 1 / 3  # of the counted reposts. Many are deleted or private, but with fewer the list is a fragment
 STEPS = 4  # entries over which the growth between two readings is spread
 
 
@@ -52,7 +52,7 @@ def growth(corpus: Corpus) -> Growth:
 
     heads = corpus.take(post, "reposts", "counted_at", "counted_at_estimated")
     counted = heads["reposts"].cast(pl.Float64).to_numpy()
-    whole = ~(reposts.counts < WHOLE_SHARE * counted)
+    whole = ~(reposts.counts < _LEAST_HELD * counted)
     if 2 * (whole & (counted > 0)).sum() < (counted > 0).sum() or not reposts.counts.any():
         whole &= reposts.counts > 0  # reposts were not collected as a rule, so holding none says nothing
     last = reposts.age[found.indptr[1:] - 1]

@@ -15,13 +15,14 @@ def scores(outcomes: pl.DataFrame) -> dict[str, float]:
         outcomes[name].cast(pl.Float64).to_numpy() for name in ("observed", "total", "forecast", "low", "high")
     )
     true, guess = (np.log2(np.maximum(values - observed, 1)) for values in (total, forecast))
+    gain, expected = total - observed, np.round(forecast - observed, 2)
     miss = np.abs(total - forecast)
     hot = classification(outcomes["is_hot"].to_numpy(), outcomes["p_hot"].to_numpy())
     return {
         "msle": float(np.mean((true - guess) ** 2)),
         "r2": float(1 - np.mean((true - guess) ** 2) / true.var()) if true.var() else np.nan,
-        "spearman": spearman(forecast - observed, total - observed),
-        "kendall": _kendall(forecast - observed, total - observed),
+        "spearman": spearman(expected, gain),
+        "kendall": _kendall(expected, gain),
         "mae": float(miss.mean()),
         "mape": float(np.mean(miss / np.maximum(total, 1))),
         "mse": float(np.mean(miss**2)),

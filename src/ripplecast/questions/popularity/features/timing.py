@@ -22,5 +22,6 @@ def timing(examples: Examples) -> dict[str, Array]:
         "hour.activity_ahead": next_up - so_far,
         "weekday.sine": np.sin(2 * np.pi * now / WEEK),
         "weekday.cosine": np.cos(2 * np.pi * now / WEEK),
-        "date.days": (np.fmin(start, history.now) - history.now) / DAY,
+        # With no early count to anchor it, the date would take the credit for who happened to be posting then.
+        **({} if examples.is_draft else {"date.days": (np.fmin(start, history.now) - history.now) / DAY}),
     }

@@ -19,6 +19,7 @@ from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.features import GROUPS, Features, Scaler
 from ripplecast.questions.popularity.features.wording import Wording, meanings
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
+from ripplecast.questions.popularity.models.boosting import Misses, grow
 from ripplecast.questions.popularity.models.log_count import Line
 from ripplecast.questions.popularity.models.process import FEATURES, Points, Process
 from ripplecast.questions.popularity.ranges import Errors
@@ -27,13 +28,15 @@ from ripplecast.text.encoders import ENCODER
 from ripplecast.times import DAY
 
 Group = Literal["author", "content", "propagation", "time", "pictures"]
+Effects = Mapping[str, Floats]
 _LEAST_POSTS = 100  # with fewer, the line answers alone
 _SURE_POSTS = 1_000  # with fewer, it does so too unless the rest beats it on held-out posts
 _HELD_OUT = 0.3
 _LARGEST = 0.995  # a quantile of early counts
 _PROCESS_POINTS = 4_000  # its cost is cubic. With over twice as many examples, trees do as well alone
-_PROCESS_SHARE = 0.7
+_PROCESS_SHARE = 0.6
 _RELEVANCE = 0.35  # the power of a feature's gain in the trees that scales it for the process
+_FINE = ("content.topic", "time.weekday", "author.activity.gap", "author.activity.posts")  # noise, in small data
 _SMALLEST_GAIN = np.log2(1.1)  # between two wordings, that is worth telling
 
 
@@ -66,59 +69,69 @@ class Auto(PopularityModel):
         truth, self.fallback, self.line = examples.log_growth, None, Line.fit(examples)
         by_line = np.maximum(self.line.estimate(examples).log_growth, 0)
         if self.examples >= _LEAST_POSTS and truth.std() > 0:
-            self.largest = float(np.quantile(examples.observed, _LARGEST))
-            self.wording, excess = Wording.fit(examples, truth - by_line, rng), self._excess(examples)
-            held = self._fit(examples, truth - excess, rng)
-            rows = slice(-len(held.log_growth), None)
-            guess = np.maximum(excess[rows] + held.log_growth, 0)
-            error, line_error = (float(np.mean((some - truth[rows]) ** 2)) for some in (guess, by_line[rows]))
+            self.wording = Wording.fit(examples, truth - by_line, rng)
+            held = self._fit(examples, rng)
+            error, line_error = float(np.mean(held**2)), float(np.mean((truth - by_line)[-len(held) :] ** 2))
             self.validation = {"msle": error, "log_count_msle": line_error}
             if error < line_error or self.examples >= _SURE_POSTS or self.config.without:
-                self.errors = Errors.fit(guess, truth[rows], held.scale)
-                self.least_difference = self._least_difference(held, truth[rows] - guess)
                 return
-        self.fallback, self.errors = "log-count", Errors.fit(by_line, truth)
+        self.fallback, self.errors, self.least_difference = "log-count", Errors.fit(by_line, truth), np.inf
 
     def estimate(self, examples: Examples) -> Estimate:
         if self.fallback:
             return self.line.estimate(examples)
         inputs, excess = self._inputs(examples), self._excess(examples)
         parts = self.process.predict(self._points(examples, inputs)) if self.process else None
-        found = self._blend(self.trees, self.scaler.completed(inputs.features), parts)
-        return Estimate(found.log_growth + excess, effects=_sum(found.effects, {"count": excess}), scale=found.scale)
+        guess, effects = self._blend(self.trees, inputs.features, parts)
+        scale = self.misses.scale(self._values(inputs.features))
+        return Estimate(guess + excess, effects=_sum(effects, {"count": excess}), scale=scale)
+
+    def _fit(self, examples: Examples, rng: Generator) -> Floats:
+        """Returns the errors on the newest examples, of forecasts made from older ones alone."""
+        self.largest = float(np.quantile(examples.observed, _LARGEST))
+        inputs, excess = self._inputs(examples), self._excess(examples)
+        small = self.task.observe is not None and len(examples) <= 2 * _PROCESS_POINTS
+        names = [name for name in inputs.features.names if not (small and name.startswith(_FINE))]
+        self.scaler = Scaler.fit(inputs.features.named(names))
+        start = max(len(examples) - _PROCESS_POINTS, 0) if small else 0
+        older = examples.older(_HELD_OUT * (1 - start / len(examples)))
+        values, target = self._values(inputs.features), examples.log_growth - excess
+
+        first, self.trees = grow(values[:older], target[:older], rng), grow(values, target, rng)
+        self.process, parts, earlier = None, None, np.zeros(0)
+        if small:
+            relevance = first.gain[: len(self.scaler.names)] ** _RELEVANCE
+            self.relevance = relevance / max(np.linalg.norm(relevance), 1e-9)
+            self.crowd = Ids.of(examples.users.filter(examples.events.weight > 0))
+            points = self._points(examples, inputs)[start:]
+            self.process, earlier, parts = Process.fit(points, target[start:], older - start)
+        guess, effects = self._blend(first, inputs.features.take(np.arange(older, len(examples))), parts)
+        guess = np.append(earlier, guess)
+        errors = self._calibrate(examples, values, np.maximum(guess + excess[-len(guess) :], 0), rng)[len(earlier) :]
+        self.least_difference = self._least_difference(effects, errors)
+        return errors
+
+    def _calibrate(self, examples: Examples, values: Floats, guess: Floats, rng: Generator) -> Floats:
+        """Fit the ranges to honest guesses for the last examples, and return their errors."""
+        rows = slice(-len(guess), None)
+        truth, half = examples.log_growth[rows], examples.posts["post_id"].rle_id().to_numpy()[rows] % 2 == 0
+        self.misses, scale = Misses.fit(values[rows], truth - guess, half, rng)
+        self.errors = Errors.fit(guess, truth, scale)
+        return truth - guess
 
     def _excess(self, examples: Examples) -> Floats:
         """Trees cannot reach past what they saw, so past the largest counts growth is in proportion to the count."""
         return np.maximum(np.log2((1 + examples.observed) / (1 + self.largest)), 0) * self._uses("propagation")
 
-    def _fit(self, examples: Examples, target: Floats, rng: Generator) -> Estimate:
-        """Returns estimates for the newest examples, made from older ones alone."""
-        inputs = self._inputs(examples)
-        self.scaler = Scaler.fit(inputs.features)
-        features = self.scaler.completed(inputs.features)
-        with_process = self.task.observe is not None and len(examples) <= 2 * _PROCESS_POINTS
-        size = min(len(examples), _PROCESS_POINTS) if with_process else len(examples)
-        older, values = examples.older(_HELD_OUT * size / len(examples)), _padded(features)
-
-        first = _grow(values[:older], target[:older], rng)
-        misses = np.abs(target[:older] - first.predict(values[:older]))
-        self.misses = _grow(values[:older], misses / max(misses.mean(), 1e-9), rng, rounds=60, objective="poisson")
-        self.trees, self.process, parts = _grow(values, target, rng), None, None
-        if with_process:
-            relevance = first.gain[: len(features.names)] ** _RELEVANCE
-            self.relevance, start = relevance / max(np.linalg.norm(relevance), 1e-9), len(examples) - size
-            self.crowd = Ids.of(examples.users.filter(examples.events.weight > 0))
-            self.process, parts = Process.fit(self._points(examples, inputs)[start:], target[start:], older - start)
-        return self._blend(first, features.take(np.arange(older, len(examples))), parts)
-
-    def _blend(self, trees: Trees, features: Features, parts: dict[str, Floats] | None) -> Estimate:
-        values = _padded(features)
-        moves, guess = trees.contributions(values), trees.predict(values)
-        effects = _sum(*({name.split(".")[1]: moves[:, place]} for place, name in enumerate(features.names)))
-        if parts:
-            guess = (1 - _PROCESS_SHARE) * guess + _PROCESS_SHARE * sum(parts.values())
-            effects = _sum(effects, {name: _PROCESS_SHARE * part for name, part in parts.items() if name != FEATURES})
-        return Estimate(guess, effects=effects, scale=np.exp(self.misses.predict(values)))
+    def _blend(self, trees: Trees, features: Features, parts: Effects | None) -> tuple[Floats, Effects]:
+        values, names = self._values(features), self.scaler.names
+        guess, unknown = trees.predict(values), np.isnan(features.named(names).values)
+        moves = trees.contributions(values)[:, : len(names)] * ~unknown  # what is not there is no reason
+        effects = _sum(*({name.split(".")[1]: moves[:, place]} for place, name in enumerate(names)))
+        if not parts:
+            return guess, effects
+        effects = _sum(effects, {name: _PROCESS_SHARE * part for name, part in parts.items() if name != FEATURES})
+        return (1 - _PROCESS_SHARE) * guess + _PROCESS_SHARE * sum(parts.values()), effects
 
     def _inputs(self, examples: Examples) -> _Inputs:
         features, meaning = examples.features, np.zeros((len(examples), 0))
@@ -133,14 +146,11 @@ class Auto(PopularityModel):
 
     def _points(self, examples: Examples, inputs: _Inputs) -> Points:
         events, user = examples.events, self.crowd.index(examples.users)
-        joined = (user != UNKNOWN) & (events.weight > 0) & self._uses("propagation")
-        share = 1 / np.sqrt(np.maximum(examples.observed, 1), dtype=np.float32)[events.owner[joined]]
-        crowd = csr_array((share, (events.owner[joined], user[joined])), (len(examples), len(self.crowd)))
-        crowd.data = np.minimum(crowd.data, np.repeat(np.maximum(examples.observed, 1) ** -0.5, np.diff(crowd.indptr)))
         author = self.history.authors.index(examples.posts["author_id"])
-        day = (
-            np.nan_to_num(examples.time - self.history.now, nan=DAY if np.isfinite(self.history.now) else np.nan) / DAY
-        )
+        joined = (user != UNKNOWN) & (events.weight > 0) & self._uses("propagation")
+        crowd = csr_array((events.weight[joined], (events.owner[joined], user[joined])), (len(author), len(self.crowd)))
+        crowd.data = np.repeat(np.maximum(examples.observed, 1) ** -0.5, np.diff(crowd.indptr))  # each user once
+        day = (np.where(np.isnan(examples.time), self.history.now + DAY, examples.time) - self.history.now) / DAY
         return Points(
             self.scaler(inputs.features) * self.relevance,
             np.where(self._uses("author"), author, UNKNOWN),
@@ -150,36 +160,22 @@ class Auto(PopularityModel):
             inputs.meaning,
         )
 
+    def _values(self, features: Features) -> Floats:
+        """LightGBM needs a column, even where no feature varies."""
+        return self.scaler.completed(features).values if self.scaler.names else np.zeros((len(features.values), 1))
+
     def _uses(self, group: str) -> bool:
         return group not in self.config.without
 
-    def _least_difference(self, held: Estimate, errors: Floats) -> float:
+    def _least_difference(self, effects: Effects, errors: Floats) -> float:
         """Wording counts only as far as its effects came true on held-out posts."""
         own = {name.split(".")[1] for name in self.scaler.names if name.startswith(("content.", "pictures."))}
-        effect = sum((held.effects[name] for name in sorted(own)), np.zeros(len(errors)))
+        effect = sum((effects[name] for name in sorted(own)), np.zeros(len(errors)))
         slope = slope_of(effect, errors + effect)
         return float(max(_SMALLEST_GAIN, errors.std() / 4) / min(slope, 1)) if slope else np.inf
 
 
-def _grow(values: Floats, target: Floats, rng: Generator, rounds: int = 200, **changes: Any) -> Trees:
-    """More examples can afford larger trees and longer steps."""
-    size = float(np.clip(np.sqrt(len(values) / 3_000), 1, 3))
-    parameters = {
-        "num_leaves": int(12 * size),
-        "min_data_in_leaf": int(15 * size),
-        "learning_rate": 0.03 * size**0.5,
-        "max_bin": 63,
-    }
-    sampling = {"feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1}
-    return Trees.fit(values, target, rounds, seed=int(rng.integers(2**31)), **parameters, **sampling, **changes)
-
-
-def _padded(features: Features) -> Floats:
-    """LightGBM needs a column, even where no feature varies."""
-    return features.values if features.names else np.zeros((len(features.values), 1), np.float32)
-
-
-def _sum(*effects: Mapping[str, Floats]) -> dict[str, Floats]:
+def _sum(*effects: Effects) -> Effects:
     summed: dict[str, Floats] = {}
     for some in effects:
         for name, effect in some.items():

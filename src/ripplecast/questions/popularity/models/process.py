@@ -22,6 +22,7 @@ _LEAST_NOISE = 0.02  # of the variance; it keeps the covariance invertible in fl
 _SEASON, _STORY = 90, 3  # days
 _BLOCK = 64  # rows whose likenesses stay in the processor's cache
 _ROLLS = 3
+_WARM_UP = 0.2  # the share of points whose forecasts rest on too few to count
 
 
 @saved
@@ -56,8 +57,8 @@ class Process:
     mean: float
 
     @classmethod
-    def fit(cls, points: Points, truth: Floats, older: int) -> tuple[Process, dict[str, Floats]]:
-        """Also gives forecasts for the points from `older` on, each made from earlier points alone."""
+    def fit(cls, points: Points, truth: Floats, older: int) -> tuple[Process, Floats, dict[str, Floats]]:
+        """Also gives forecasts from earlier points alone: one step ahead up to `older`, and in blocks from there."""
         from scipy.linalg import cholesky, solve_triangular
 
         tuned = slice(max(older - _TUNED_ON, 0), older)
@@ -74,7 +75,8 @@ class Process:
 
         cuts = np.linspace(older, len(points), _ROLLS + 1).astype(int).tolist()
         rolls = [fitted_to(start).predict(points[start:end]) for start, end in pairwise(cuts)]
-        return fitted_to(len(points)), {name: np.concatenate([roll[name] for roll in rolls]) for name in rolls[0]}
+        stepwise = (truth - innovations * factor.diagonal())[int(_WARM_UP * older) : older]
+        return fitted_to(len(points)), stepwise, _joined(rolls)
 
     def predict(self, points: Points) -> dict[str, Floats]:
         """The forecast, in parts that add up to it: `FEATURES`, and keys of `REASONS`."""
@@ -82,8 +84,12 @@ class Process:
             {name: (part * self.pull).sum(axis=1) for name, part in _parts(block, self.points, self.weights).items()}
             for block in _blocks(points)
         ]
-        found = {name: np.concatenate([block[name] for block in blocks]).astype(np.float64) for name in blocks[0]}
+        found = _joined(blocks)
         return found | {FEATURES: found[FEATURES] + self.mean}
+
+
+def _joined(blocks: list[dict[str, Floats]]) -> dict[str, Floats]:
+    return {name: np.concatenate([block[name] for block in blocks], dtype=np.float64) for name in blocks[0]}
 
 
 def _blocks(points: Points) -> Iterator[Points]:

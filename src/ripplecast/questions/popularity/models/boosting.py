@@ -1,0 +1,39 @@
+"""The trees of `auto`: those that forecast, and those that tell how far off a forecast is likely to be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from ripplecast.arrays import Bools, Floats
+from ripplecast.learning.trees import Trees
+from ripplecast.saved import saved
+
+_SAMPLING = {"feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
+_SMALL = 3_000  # examples
+
+
+def grow(values: Floats, target: Floats, rng: Generator, rounds: int = 200, objective: str = "l2") -> Trees:
+    """More examples can afford larger trees and longer steps."""
+    size = float(np.clip(np.sqrt(len(values) / _SMALL), 1, 3))
+    shape = {"num_leaves": int(12 * size), "min_data_in_leaf": int(15 * size), "learning_rate": 0.03 * size**0.5}
+    return Trees.fit(values, target, rounds, objective=objective, seed=int(rng.integers(2**31)), **shape, **_SAMPLING)
+
+
+@saved
+@dataclass(frozen=True)
+class Misses:
+    """The size of an error, relative to the mean. Each half of the errors has its trees, which then scale the other."""
+
+    halves: tuple[Trees, Trees]
+
+    @classmethod
+    def fit(cls, values: Floats, errors: Floats, half: Bools, rng: Generator) -> tuple[Misses, Floats]:
+        sizes = (np.abs(errors) + 0.01) / (np.abs(errors).mean() + 0.01)
+        first, second = (grow(values[rows], sizes[rows], rng, 80, "poisson") for rows in (half, ~half))
+        return cls((first, second)), np.exp(np.where(half, second.predict(values), first.predict(values)))
+
+    def scale(self, values: Floats) -> Floats:
+        return np.exp(sum(trees.predict(values) for trees in self.halves) / 2)
