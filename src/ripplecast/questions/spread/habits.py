@@ -16,8 +16,8 @@ from ripplecast.times import DAY, HOUR, WEEK
 
 HABITS = 8
 JOINED, STARTED, AGE, AGE_SPREAD, PLACE, SIZE, WAIT, FOLLOWERS = range(HABITS)
-RHYTHMS = 12
-POSTS_READ = 64  # of each candidate
+RHYTHMS = 7
+_POSTS_READ = 32  # of each candidate
 _NEVER = 1e8  # seconds since the last post of one who has none
 _HOUR_PRIOR = 12.0  # posts at everybody's hours, added to each user's own
 
@@ -68,54 +68,30 @@ def _hours(history: History, hours: Floats) -> Floats:
 
 @fast_kernel
 def describe_rhythm(timeline: Timeline, row: Row, users: Ints, gap: float, found: Floats) -> None:
-    """Positive measures of each user's posts before the row's last time: how lately, and how close on the clock."""
+    """Positive measures of how much each user had been posting before the row's last time."""
     times, indptr = timeline.user_time, timeline.user_indptr
-    lead = np.float32(min(row.pace, 2 * HOUR))  # the next post comes a little after the last
-    ago, weights = np.zeros(POSTS_READ, np.float32), np.zeros(POSTS_READ, np.float32)
     for place, user in enumerate(users):
         if user == UNKNOWN:
             continue
         end = count_before(times, indptr[user], indptr[user + 1], row.last)
-        count = min(end - indptr[user], POSTS_READ)
-        for post in range(len(weights)):
-            weights[post] = post < count
-        for post in range(np.uint64(count)):
-            ago[post] = row.last - times[np.uint64(end - count) + post]
-        latest = ago[count - 1] if count else np.float32(_NEVER)
-        hour = day = week = months = clock = near_clock = fresh_clock = weekday = minute = np.float32(0)
-        for post in range(len(weights)):
-            since, weight = ago[post], weights[post]
-            on_clock = _phase(since + lead, DAY)
-            hour += weight * _bell(since, HOUR)
-            day += weight * _bell(since, DAY)
-            week += weight * _bell(since, WEEK)
-            months += weight * _bell(since, 8 * WEEK)
-            clock += weight * _bell(on_clock, 1.5 * HOUR)
-            near_clock += weight * _bell(on_clock, HOUR / 3)
-            fresh_clock += weight * _bell(on_clock, HOUR) * _bell(since - latest, 3 * WEEK)
-            weekday += weight * _bell(_phase(since + lead, WEEK), 8 * HOUR)
-            minute += weight * _bell(_phase(since + lead, HOUR / 2), 30 + lead) * _bell(since, 2 * DAY)
-        found[place, 0] = 0.1 + latest / gap
-        found[place, 1] = 1 + (ago[0] / (count + 1) if count else _NEVER) / gap
+        count = min(end - indptr[user], _POSTS_READ)
+        hour = day = week = months = np.float32(0)
+        for post in range(np.uint64(end - count), np.uint64(end)):
+            since = np.float32(row.last - times[post])
+            hour += _bell(since, HOUR)
+            day += _bell(since, DAY)
+            week += _bell(since, WEEK)
+            months += _bell(since, 8 * WEEK)
+        found[place, 0] = 0.1 + (row.last - times[end - 1] if count else _NEVER) / gap
+        found[place, 1] = 1 + ((row.last - times[end - count]) / count if count else _NEVER) / gap
         found[place, 2] = 0.01 + hour
         found[place, 3] = 0.03 + day
         found[place, 4] = 0.1 + week
         found[place, 5] = 0.3 + months
-        found[place, 6] = (clock + 0.4) / (count + 3)
-        found[place, 7] = (near_clock + 0.1) / (count + 3)
-        found[place, 8] = 0.05 + fresh_clock
-        found[place, 9] = (weekday + 0.4) / (count + 3)
-        found[place, 10] = (minute + 0.1) / (day + 1)
-        found[place, 11] = 1 + end - indptr[user]
+        found[place, 6] = 1 + end - indptr[user]
 
 
 @fast_kernel
 def _bell(distance: float, width: float) -> float:
     square = np.float32(width * width)
     return square / (square + distance * distance)
-
-
-@fast_kernel
-def _phase(seconds: float, period: float) -> float:
-    """The distance to the nearest whole number of periods."""
-    return seconds - np.float32(period) * np.floor(seconds * np.float32(1 / period) + np.float32(0.5))

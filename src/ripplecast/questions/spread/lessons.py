@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Bools, Floats, Ints
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import cascades
 from ripplecast.ids import UNKNOWN
-from ripplecast.parallel import map_tasks
+from ripplecast.parallel import CORES, map_tasks
 from ripplecast.questions.spread.chains import LONGEST_ASKED, chain_texts, chains, last_times
 from ripplecast.questions.spread.history import history_of
 from ripplecast.questions.spread.ranker import Lessons
@@ -29,7 +29,8 @@ View = Literal["live", "cut", "whole"]
 _VIEWS: tuple[View, ...] = ("whole", "live", "whole", "whole", "cut", "whole", "live", "whole")  # newest block first
 _TAUGHT_SHARE, _MOST_TAUGHT = 0.65, 40_000  # of the chains, the newest
 _LIKELIEST, _STRATA = 12, 20  # candidates taken from the top, and one from each ever wider stretch below
-_ABSENT = -100.0
+_ABSENT = -100.0  # the log weight of a candidate who is not there, or is there twice
+_POSTS_AT_ONCE = 8_000_000  # each thread indexes the whole corpus
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def make_lessons(past: Corpus, texts: Texts, steps: int, rng: Generator) -> Less
         Block(int(start), int(end), next(views), steps // (len(edges) - 1), int(rng.integers(2**31)))
         for end, start in pairwise(edges)
     ]
-    parts = [part for block in map_tasks(partial(_teach, past, texts), blocks, "Replaying cascades") for part in block]
+    threads = min(CORES, _POSTS_AT_ONCE // len(past) + 1)
+    taught = map_tasks(partial(_teach, past, texts), blocks, "Replaying cascades", threads)
+    parts = [part for block in taught for part in block]
     return Lessons(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
@@ -88,7 +91,7 @@ def _evidence_before(past: Corpus, block: Block) -> Evidence:
     return evidence_of(past, history, visible, found.starts[: block.first])
 
 
-def _is_known(evidence: Evidence, users: Ints, times: Floats) -> Ints:
+def _is_known(evidence: Evidence, users: Ints, times: Floats) -> Bools:
     """Whether each user has left any trace in the evidence by that time."""
     history, timeline, follows = evidence.history, evidence.timeline, evidence.follows
     lists = (history.user_indptr, follows.followers.indptr, follows.followees.indptr)

@@ -34,13 +34,14 @@ def newcomer_share(corpus: Corpus, prefixes: Prefixes) -> Floats:
 @derived
 def _debuts(corpus: Corpus) -> tuple[Floats, Floats, Ints]:
     """When each user was first seen (last: a stranger), the reposts' times, and the running count of debuts."""
+    from ripplecast.corpus.ties import follow_graph  # it loads numba, which `status` can do without
+
     first_row = np.full(len(corpus.people) + 1, len(corpus))
     np.minimum.at(first_row, corpus.authors, np.arange(len(corpus)))
     times = np.append(np.nan_to_num(corpus.times, nan=-np.inf), np.inf)
     first_seen = times[first_row]
-    for column in corpus.follows:
-        linked = corpus.people.index(column)
-        first_row[linked], first_seen[linked] = UNKNOWN, -np.inf
+    linked = np.flatnonzero(follow_graph(corpus).degrees + follow_graph(corpus).in_degrees)
+    first_row[linked], first_seen[linked] = UNKNOWN, -np.inf
     first_seen[UNKNOWN] = np.inf
 
     found = chains(corpus)

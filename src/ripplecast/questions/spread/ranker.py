@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from ripplecast.progress import track
 from ripplecast.saved import saved
 
 WIDTHS = (64, 32)
-_BATCH, _MOST_STEPS, _MOST_EPOCHS = 128, 1_000, 8
-_PEAK_RATE, _WARM_UP, _DECAY = 0.008, 0.15, 0.05
+_PEAK_RATE, _WARM_UP, _DECAY = 0.008, 0.15, 0.2
+_BASE = -6.0  # the score that training starts from: one candidate among hundreds
+# The steps of one cascade are alike, so it is the number of cascades that says how long training can go on.
+_ROWS_PER_CASCADE, _FEWEST_ROWS, _MOST_ROWS, _MOST_EPOCHS = 40, 12_000, 140_000, 8
 
 
 class Lessons(NamedTuple):
@@ -39,7 +42,7 @@ class Ranker:
     exit: Floats
 
     @classmethod
-    def fit(cls, lessons: Lessons, rng: Generator) -> Ranker:
+    def fit(cls, lessons: Lessons, cascades: int, rng: Generator) -> Ranker:
         """The lessons' features are standardised in place."""
         centre, scale = _standardise(lessons.features.reshape(-1, lessons.features.shape[2]))
         row_centre, row_scale = _standardise(lessons.context)
@@ -49,7 +52,7 @@ class Ranker:
         net = cls(
             *(rng.normal(0, spread, shape).astype(np.float32) for shape, spread in zip(shapes, spreads, strict=True))
         )
-        net._descend(lessons, rng)
+        net._descend(lessons, min(max(_ROWS_PER_CASCADE * cascades, _FEWEST_ROWS), _MOST_ROWS), rng)
         entry, context = net.entry * scale[:, None], net.context * row_scale[:, None]
         bias = net.entry_bias - centre @ entry - row_centre @ context
         return cls(entry, context, bias, net.hidden, net.hidden_bias, net.exit)
@@ -86,12 +89,12 @@ class Ranker:
             error[:, 0] @ second,
         )
 
-    def _descend(self, lessons: Lessons, rng: Generator) -> None:
+    def _descend(self, lessons: Lessons, most_rows: int, rng: Generator) -> None:
         """AdamW, with a rate that rises and then falls to nothing."""
         count, weights = len(lessons.missed), list(vars(self).values())
-        order = np.concatenate([rng.permutation(count) for _ in range(_MOST_EPOCHS)])
-        size = int(np.clip(len(order) // _MOST_STEPS, 32, _BATCH))
-        steps = min(_MOST_STEPS, len(order) // size)
+        order = np.concatenate([rng.permutation(count) for _ in range(_MOST_EPOCHS)])[:most_rows]
+        size = math.isqrt(len(order) // 8)  # 128 rows a step and 1,000 steps, or fewer of both
+        steps = len(order) // size
         means, squares = ([np.zeros_like(weight) for weight in weights] for _ in range(2))
         for step in track(range(1, steps + 1), "Fitting the ranker"):
             rate = _PEAK_RATE * min(step / (_WARM_UP * steps), (steps + 1 - step) / ((1 - _WARM_UP) * steps))
@@ -102,9 +105,6 @@ class Ranker:
                 square += 0.01 * (gradient**2 - square)
                 weight *= 1 - rate * _DECAY
                 weight -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-
-
-_BASE = -6.0
 
 
 def chances(scores: Floats) -> Floats:

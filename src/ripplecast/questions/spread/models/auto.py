@@ -43,7 +43,7 @@ class Auto(SpreadModel):
         else:
             self.examples = len(lessons.missed)
             self.validation = {"shortlisted": 100 * (1 - float(lessons.missed.mean()))}
-            self.ranker = Ranker.fit(lessons, rng)
+            self.ranker = Ranker.fit(lessons, len(found), rng)
 
     def predict(self, present: Corpus, prefixes: Prefixes, texts: pl.Series, top: int) -> Ranking:
         rows, size = len(prefixes), max(SIZE, top)
