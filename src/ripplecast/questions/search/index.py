@@ -100,7 +100,9 @@ def _open_stored(corpus: Corpus, folder: Path) -> Index:
         ((_, address),) = searcher.search(marked(_STATE), 1).hits
         version, name = searcher.doc(address)["state"]
         old: Wording | None = Wording.read(folder / name)
-    except (OSError, ValueError, EOFError, pl.exceptions.PolarsError):  # absent, never finished, or damaged
+    except (KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException:  # absent, never finished, or damaged; tantivy then panics, which is no `Exception`
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "inverted").mkdir(parents=True, exist_ok=True)
         index, version, old = tantivy.Index(SCHEMA, str(folder / "inverted"), reuse=False), None, None

@@ -61,6 +61,8 @@ class SearchQuestion(Question):
         return "No post has text to search. Import files that hold the posts' text."
 
     def prepare(self, present: Corpus, task: SearchTask, rows: pl.DataFrame) -> pl.DataFrame:
+        if missing := self.lacks(present):
+            raise TooLittleData(missing)
         asked = trec.read_queries_table(rows)
         if not task.candidates:
             return asked
@@ -84,7 +86,7 @@ class SearchQuestion(Question):
             lessons, truth = (corpus.judgments.join(side, on="id", how="semi") for side in (taught, asked))
             description = (
                 f"{judged.height} judged queries, split {split.how}. No query sees a post later than its time; word "
-                "statistics and the platform's counters come from the whole store. Unjudged posts count as not relevant."
+                "statistics and the platform's counters are the whole store's. Unjudged posts count as not relevant."
             )
             past = corpus.with_tables(queries=taught, judgments=lessons)
             yield Fold(past, present, asked, truth, split.table(), description)

@@ -86,7 +86,7 @@ def _text_of(source: Any, opening: str) -> str | None:
 def _checked(rows: pl.DataFrame, schema: pl.Schema, needed: Any, what: str) -> pl.DataFrame:
     if missing := [name for name in needed if name not in map(column_name, rows.columns)]:
         raise InputError(
-            f"The {what} have no column `{missing[0]}`. Give a table of {', '.join(schema)}, or a file in TREC's format."
+            f"The {what} have no column `{missing[0]}`. Give a table of {', '.join(schema)}, or a TREC file."
         )
     rows = cast(rows, schema)
     if rows["id"].has_nulls():
