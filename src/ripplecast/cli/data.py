@@ -124,12 +124,13 @@ def _show_account(account: pl.DataFrame, *, dry_run: bool) -> None:
     table(listed.select("file", "format", "added", "merged", "rejected").to_dicts())
     if read.height > listed.height:
         say(f"... and {read.height - listed.height:,} more files; --json lists them all.")
-    for file, notes, error in pl.concat([listed, unrelated.head(MOST_LISTED)])["file", "notes", "error"].iter_rows():
+    for file, notes, error in listed["file", "notes", "error"].iter_rows():
         for line in [*notes, *([f"not read: {error}"] if error else [])]:
             say(f"{file}: {line}")
-    if unrelated.height:
-        more = f" and {unrelated.height - MOST_LISTED:,} more" if unrelated.height > MOST_LISTED else ""
-        say(f"Skipped as unrelated: {', '.join(unrelated['file'][:MOST_LISTED])}{more}.")
+    for file, notes in unrelated.head(MOST_LISTED)["file", "notes"].iter_rows():
+        say(f"Skipped {file}: {'; '.join(notes) or 'it is unrelated'}")
+    if unrelated.height > MOST_LISTED:
+        say(f"... and {unrelated.height - MOST_LISTED:,} more skipped files.")
     if read["added"].sum() or read["merged"].sum():
         counts = ", ".join(f"{account[name].sum():,} {name}" for name in ("posts", "users", "follows"))
         say(f"Would add {counts}. Nothing was written." if dry_run else f"Added {counts}. Next: ripplecast status")

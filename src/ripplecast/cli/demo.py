@@ -42,7 +42,7 @@ def demo(*, folder: Path = Path("ripplecast-demo"), posts: int = 20_000) -> None
     results = [_present("Read the files", "import", tables), _present("What is in here?", "status")]
 
     post = run.store.rising(top=1).posts["post_id"][0]
-    draft, author = _draft_like_a_recent_post()
+    draft, author = _draft_like_a_hit()
     steps = [
         ("How far will a young post go?", "popularity", post),
         ("And a draft?", "popularity", "--text", draft, "--author", author),
@@ -58,15 +58,15 @@ def demo(*, folder: Path = Path("ripplecast-demo"), posts: int = 20_000) -> None
     say(_NEXT.format(store=shlex.quote(str(store))))
 
 
-def _draft_like_a_recent_post() -> tuple[str, str]:
-    """The words and the author of the newest post with a hashtag, less its hashtags and links."""
+def _draft_like_a_hit() -> tuple[str, str]:
+    """The words and the author of a much reposted post with a hashtag, less its hashtags and links."""
     import polars as pl
 
     from ripplecast.text.entities import without_hashtags, without_urls
 
     tagged = run.store.corpus.posts().filter(pl.col("hashtags").list.len() > 0, kind="original")
     bare = without_hashtags(without_urls(pl.col("text")), pl.col("platform")).str.strip_chars()
-    return tagged.select(bare, "author_id").row(-1)
+    return tagged.sort("reposts", "post_id").select(bare, "author_id").row(-1)
 
 
 def _present(title: str, *arguments: object) -> dict[str, Any]:
