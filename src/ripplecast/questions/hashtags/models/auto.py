@@ -76,13 +76,14 @@ class Auto(HashtagModel):
 
     def score(self, drafts: pl.DataFrame, cache: Path, count: int) -> pl.DataFrame:
         memory = self.memory
+        sensed = self.sense(drafts, cache) if memory.senses else {}
         moments = seconds(drafts["created_at"])
         known = Drafts(
             drafts["text"],
             memory.people.index(drafts["author_id"]),
             moments if memory.times is None else np.fmax(moments, memory.times[-1]),
             memory.tags.matrix(drafts["given"]),
-            self.sense(drafts, cache) if memory.senses else {},
+            {name: sensed.get(name, np.full((drafts.height, 1), np.nan)) for name in memory.senses},
             Sight.everything(drafts.height, len(memory)),
         )
         starts = range(0, len(known), _BLOCK)
