@@ -51,10 +51,36 @@ def workbook(**columns):
 ROOT, FIRST, SECOND = mid("2021-06-01T04:00:10"), mid("2021-06-01T04:05:20"), mid("2021-06-01T04:09:30")
 SEARCH_HEADER = "id,bid,user_id,用户昵称,微博正文,话题,转发数,评论数,点赞数,发布时间,微博图片url,retweet_id"
 SEARCH_ROWS = [
-    [ROOT, bid(ROOT), "1001", "气象台", "#暴雨 预警##出行#注意,安全", "暴雨 预警,出行", "1.2万", "100万+", "赞", "2021-06-01 12:00", "['http://p.example/a.jpg']", ""],
+    [
+        ROOT,
+        bid(ROOT),
+        "1001",
+        "气象台",
+        "#暴雨 预警##出行#注意,安全",
+        "暴雨 预警,出行",
+        "1.2万",
+        "100万+",
+        "赞",
+        "2021-06-01 12:00",
+        "['http://p.example/a.jpg']",
+        "",
+    ],
     [FIRST, bid(FIRST), "1002", "甲", "转发微博", "", "1", "0", "0", "2021-06-01 12:05", "", ROOT],
-    [SECOND, bid(SECOND), "1003", "乙", "收到#平安#//@甲：快看#别的#//@丙:嗯", "平安,别的", "0", "0", "2", "2021-06-01 12:09", "", ROOT],
-]  # fmt: skip
+    [
+        SECOND,
+        bid(SECOND),
+        "1003",
+        "乙",
+        "收到#平安#//@甲：快看#别的#//@丙:嗯",
+        "平安,别的",
+        "0",
+        "0",
+        "2",
+        "2021-06-01 12:09",
+        "",
+        ROOT,
+    ],
+]
 SEARCH = table(SEARCH_HEADER, *SEARCH_ROWS)
 
 CRAWLER_HEADER = (
@@ -89,7 +115,9 @@ def v1(tweet_id, user, text, **more):
     return {"id_str": tweet_id, "created_at": WHEN, "user": user, "text": text, "retweet_count": 5, **more}
 
 
-LONG_TWEET = v1(TWEET, "1", "Rain…", extended_tweet={"full_text": "Rain &amp; #Wind", "entities": {"hashtags": [{"text": "Wind"}]}})  # fmt: skip
+LONG_TWEET = v1(
+    TWEET, "1", "Rain…", extended_tweet={"full_text": "Rain &amp; #Wind", "entities": {"hashtags": [{"text": "Wind"}]}}
+)
 V1 = lines(
     {"limit": {"track": 4}},
     v1(RETWEET, "2", "RT @user1: Rain…", retweeted_status=LONG_TWEET, timestamp_ms="1622520005000"),
@@ -99,7 +127,14 @@ V1 = lines(
 
 def v2(tweet_id, author, text, **more):
     metrics = {"retweet_count": 5, "like_count": 8, "impression_count": 90}
-    return {"id": tweet_id, "author_id": author, "text": text, "created_at": "2021-06-01T04:00:00.000Z", "public_metrics": metrics, **more}  # fmt: skip
+    return {
+        "id": tweet_id,
+        "author_id": author,
+        "text": text,
+        "created_at": "2021-06-01T04:00:00.000Z",
+        "public_metrics": metrics,
+        **more,
+    }
 
 
 V2 = lines(
@@ -124,8 +159,19 @@ TWARC_CSV = table(
 )
 SNSCRAPE = table(
     "_type,url,date,content,renderedContent,id,user,likeCount,inReplyToTweetId,quotedTweet",
-    ["Tweet", f"https://twitter.com/c/status/{REPLY}", "2021-06-01 04:00:00+00:00", "yes", "yes", "1.4E+18", "{'id': 3, 'username': 'c', 'verified': False}", "2", "1.400000000000001e+18", ""],
-)  # fmt: skip
+    [
+        "Tweet",
+        f"https://twitter.com/c/status/{REPLY}",
+        "2021-06-01 04:00:00+00:00",
+        "yes",
+        "yes",
+        "1.4E+18",
+        "{'id': 3, 'username': 'c', 'verified': False}",
+        "2",
+        "1.400000000000001e+18",
+        "",
+    ],
+)
 
 
 def web_tweet(tweet_id, author, text, **legacy):
@@ -166,21 +212,36 @@ X_ARCHIVE = {
 
 def status(status_id, content, **more):
     account = {"id": f"a{status_id}", "acct": "someone"}
-    return {"id": status_id, "account": account, "content": content, "reblogs_count": 2, "created_at": "2021-06-01T04:00:00Z", **more}  # fmt: skip
+    return {
+        "id": status_id,
+        "account": account,
+        "content": content,
+        "reblogs_count": 2,
+        "created_at": "2021-06-01T04:00:00Z",
+        **more,
+    }
 
 
 TOOT = '<p>It&#39;s <a href="x">#<span>Rain</span></a></p><p>1 &lt; 2</p>'
-MASTODON = json.dumps([status("2", "", reblog=status("1", TOOT, tags=[{"name": "rain"}])), status("3", "x", visibility="direct")])  # fmt: skip
+MASTODON = json.dumps(
+    [status("2", "", reblog=status("1", TOOT, tags=[{"name": "rain"}])), status("3", "x", visibility="direct")]
+)
 PUBLIC = ["https://www.w3.org/ns/activitystreams#Public"]
 ACTIVITY = {"actor": "https://m.example/a", "published": "2021-06-01T04:00:00Z", "type": "Create"}
 ATTACHED = [{"mediaType": "image/png", "url": f"/site/media_attachments/files/1/{name}.png"} for name in "ab"]
-OUTBOX = '{"orderedItems": [], "orderedItems": ' + json.dumps(
-    [
-        ACTIVITY | {"id": "x:1/activity", "to": PUBLIC, "object": {"id": "x:1", "content": TOOT, "attachment": ATTACHED}},
-        ACTIVITY | {"id": "x:2/activity", "cc": PUBLIC, "type": "Announce", "object": "https://other.example/9"},
-        ACTIVITY | {"id": "x:3/activity", "to": ["https://m.example/b"], "object": {"id": "x:3", "content": "SECRET"}},
-    ]
-) + "}"  # fmt: skip
+OUTBOX = (
+    '{"orderedItems": [], "orderedItems": '
+    + json.dumps(
+        [
+            ACTIVITY
+            | {"id": "x:1/activity", "to": PUBLIC, "object": {"id": "x:1", "content": TOOT, "attachment": ATTACHED}},
+            ACTIVITY | {"id": "x:2/activity", "cc": PUBLIC, "type": "Announce", "object": "https://other.example/9"},
+            ACTIVITY
+            | {"id": "x:3/activity", "to": ["https://m.example/b"], "object": {"id": "x:3", "content": "SECRET"}},
+        ]
+    )
+    + "}"
+)
 
 SKEET = "at://did:a/app.bsky.feed.post/1"
 RECORD = {"text": "Rain #Wind", "createdAt": "2021-06-01T04:00:00Z", "facets": [{"features": [{"tag": "Wind"}]}]}

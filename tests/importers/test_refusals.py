@@ -1,8 +1,10 @@
 import gzip
+import io
 import json
 import os
 import random
 
+import polars as pl
 import pytest
 
 from ripplecast.importers import entries
@@ -63,7 +65,25 @@ def damaged_bytes(content, rng):
     return bytes(data)
 
 
-ODD = [None, True, -1, 1.5, 1e300, 10**25, "", "x", "9" * 30, "9E+999", "0001-01-01", "13/13/13", [], [1, {}], [[]], {}, {"id": []}]  # fmt: skip
+ODD = [
+    None,
+    True,
+    -1,
+    1.5,
+    1e300,
+    10**25,
+    "",
+    "x",
+    "9" * 30,
+    "9E+999",
+    "0001-01-01",
+    "13/13/13",
+    [],
+    [1, {}],
+    [[]],
+    {},
+    {"id": []},
+]
 
 
 def odd_values(value, rng):
@@ -94,3 +114,24 @@ def test_damaged_files_are_read_skipped_or_refused(read, name):
         posts = found.table("posts")
         assert not posts["post_id"].has_nulls() and not posts["kind"].has_nulls()
         assert not (found.errors and posts.height)
+
+
+def packed_samples():
+    pl.DataFrame({"post_id": ["1", "2"], "text": ["a", "b"]}).write_parquet(parquet := io.BytesIO())
+    return {
+        "a.parquet": parquet.getvalue(),
+        "a.xlsx": samples.workbook(post_id=["1", "2"]),
+        "a.zip": zipped(samples.X_ARCHIVE),
+        "a.csv.gz": gzip.compress(SEARCH.encode(), mtime=0),
+    }
+
+
+@pytest.mark.parametrize(("name", "content"), packed_samples().items(), ids=packed_samples())
+def test_damaged_binary_files_never_crash(read, name, content):
+    refusals = 0
+    for seed in range(ROUNDS):
+        rng, data = random.Random(seed), bytearray(content)
+        for _ in range(rng.randint(1, 6)):
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        refusals += bool(read({name: bytes(data)}).errors)
+    assert refusals

@@ -164,7 +164,7 @@ def test_a_home_made_repost_list_follows_fathers_to_the_root(read):
         {
             "a.csv": table(
                 ",weibo_id,father_weibo_id,father_weibo_user_id,repost_user_id,repost_num,content,repost_reason,pub_time",
-                f"0,{bid(SECOND)},{bid(FIRST)},1002,1003,0,,转发理由: 好   ?  06月01日 12:09  ?举报?收藏?操作,06月01日 12:09",
+                f"0,{bid(SECOND)},{bid(FIRST)},1002,1003,0,,转发理由: 好  ? 12:09 ?举报?收藏?操作,今天",
                 f"1,{bid(FIRST)},{bid(ROOT)},1001,1002,转发[1],,转发理由:转发微博,5分钟前",
                 f"2,{bid(ROOT)},ROOT,,1001,2,:#摄影[超话]##雨#大 #未完...展开,,06月01日 12:00",
             )
@@ -216,3 +216,8 @@ def test_unknown_headings_are_shown_and_can_be_mapped(read):
 def test_an_english_table_is_not_taken_for_weibo(read):
     found = read({"a.csv": table("id,username,content,date", "post00001,a,#one and #two,2021-06-01 12:00")})
     found.check("post00001", platform=None, hashtags=["one", "two"], created_at=utc("2021-06-01T12:00"))
+
+
+def test_weibos_own_json_is_read_as_a_home_made_table(read):
+    post = {"mid": FIRST, "text": "好", "user": {"id": 1002, "screen_name": "甲"}, "retweeted_status": {"id": ROOT}}
+    read({"a.jsonl": lines(post | {"attitudes_count": 3})}).check(FIRST, author_id="1002", root_id=ROOT, likes=3)

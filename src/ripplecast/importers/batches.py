@@ -31,7 +31,11 @@ def shape(fields: str, **nested: Any) -> Any:
 
 class Batch(ABC):
     height: int
-    names: set[str]
+
+    @property
+    @abstractmethod
+    def names(self) -> set[str]:
+        """The fields at the top."""
 
     @abstractmethod
     def has(self, *names: str) -> bool:
@@ -165,9 +169,13 @@ class Table(Batch):
     """Headings match in any letter case and spacing. A cell may spell a list or object in JSON or Python."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        self.frame, self.height, self.names = frame, frame.height, set(frame.columns)
+        self.frame, self.height = frame, frame.height
         self._columns = {_squashed(column.name): column for column in reversed(frame.get_columns())}
         self._parsed: dict[str, list[Any]] = {}
+
+    @property
+    def names(self) -> set[str]:
+        return set(self.frame.columns)
 
     def has(self, *names: str) -> bool:
         tops = {name.partition(".")[0] for name in self._columns}

@@ -83,7 +83,7 @@ def _read_text(entry: Entry, head: bytes, reading: Reading) -> Format:
         elif lined := _line_format(first[:4_000].decode(errors="ignore").lstrip(), entry.place.name):
             found = _read_lines(streams.whole_lines(streams.joined(blocks)), lined, reading)
         else:
-            reading.is_text = True
+            reading.container = "csv"
             found = read_tables(headed(delimited.cell_blocks(blocks), reading.counts), reading)
     if encoding not in ("utf_8", "ascii", reading.options.encoding):
         reading.remark(f"read as {encoding} (--encoding names another)")
@@ -198,6 +198,7 @@ def _read_workbook(entry: Entry, reading: Reading) -> Format:
         with zipfile.ZipFile(path) as archive:
             if not any(name.startswith("xl/") for name in archive.namelist()):
                 raise Unrelated("a zip inside an archive is not opened" if entry.suffix == ".zip" else "")
+    reading.container = "workbook"
     found, skipped = [], []
     for sheet in excel.sheet_cells(path):
         try:

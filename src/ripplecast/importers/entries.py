@@ -9,14 +9,14 @@ import uuid
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, Any, cast
 
 from ripplecast.errors import InputError
-from ripplecast.tables.files import GZIP_MARK
+from ripplecast.tables.files import GZIP_MARK, replacing
 
 MAX_EXPANSION = 200  # times the packed size
 FREE_EXPANSION_BYTES = 100 << 20  # a small archive may always grow to this
@@ -70,16 +70,12 @@ class Entry:
 
     def on_disk(self, folder: Path, name: str | None = None) -> Path:
         """A path with the unpacked bytes: the file itself, or a copy in `folder`."""
-        with ExitStack() as stack:
-            stream = stack.enter_context(self.open())
+        with self.open() as stream:
             if self.member is None and not isinstance(getattr(stream, "raw", None), _Limited):
                 return self.file.resolve()
-            folder.mkdir(parents=True, exist_ok=True)
-            draft = folder / uuid.uuid4().hex
-            stack.callback(lambda: name and draft.unlink(missing_ok=True))
-            with draft.open("wb") as copy:
+            with replacing(path := folder / (name or uuid.uuid4().hex)) as draft, draft.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-            return (draft.replace(folder / name) if name else draft).resolve()
+        return path.resolve()
 
 
 def members(file: Path) -> list[Entry]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import html
 import re
 from collections.abc import Callable, Iterable
@@ -15,9 +14,10 @@ from ripplecast.importers.reading import Reading
 from ripplecast.tables.cells import NULL_WORDS, is_blank, parse_counts, parse_strings
 from ripplecast.tables.schema import STRINGS
 
-ROUNDED = r"^\d[.,]?\d*[eE]\+\d+$"
+_ROUNDED = r"^\d[.,]?\d*[eE]\+\d+$"
 MISSING_PICTURES = "picture files not found"
 _GROUPED = r"^\d{1,3}(?:[,.\s]\d{3}){2,}$"  # with thousands separators
+_HASHED_BYTES = 64 << 20
 _EXCEL_DIGITS = 15
 _NO_ID = (*NULL_WORDS, "root")
 _LABELS = ("转发", "评论", "赞", "点赞", "分享")  # Weibo shows the bare label where the count is 0
@@ -37,7 +37,7 @@ def spelled_ids(values: pl.Series) -> pl.Series:
     def cleaned(ids: pl.Series) -> pl.Series:
         ids = ids.str.strip_chars("\t\r\n \xa0\ufeff\"'=").str.replace(r"^(\d+)[.,]0+$", "$1")
         ids = where(ids, ids.str.contains(_GROUPED), lambda grouped: grouped.str.replace_all(r"\D", ""))
-        ids = where(ids, ids.str.contains(ROUNDED), _unless_rounded)
+        ids = where(ids, ids.str.contains(_ROUNDED), _unless_rounded)
         return where(
             ids, ids.str.len_bytes() <= 4, lambda short: short.set(short.str.to_lowercase().is_in(_NO_ID), None)
         )
@@ -53,22 +53,24 @@ def _unless_rounded(ids: pl.Series) -> pl.Series:
     return digits.zip_with(((digits.str.len_bytes() == length) & (length <= 16)).fill_null(False), ids)
 
 
-def are_rounded(ids: pl.Series) -> pl.Series:
-    """Which ids have lost digits: those like `4.45571E+15`, or all the long ones where all end in zeros."""
-    rounded = ids.str.contains(ROUNDED).fill_null(False) if ids.str.contains("+", literal=True).any() else None
+def are_rounded(ids: pl.Series, from_sheet: bool) -> pl.Series:
+    """Which ids have lost digits: those like `4.45571E+15`, or a sheet's long ones where they all end in zeros."""
+    rounded = ids.str.contains(_ROUNDED).fill_null(False)
+    if not from_sheet:
+        return rounded
     long = (ids.str.len_bytes() > _EXCEL_DIGITS) & ids.cast(pl.UInt64, strict=False).is_not_null()
     ends = ids.filter(long)
     if ends.str.ends_with("0").all():
         zeros = ends.unique().str.slice(_EXCEL_DIGITS).str.extract("(0*)$").str.len_bytes()
         if zeros.sum() >= 6:  # one chance in a million for true ids
-            return long.fill_null(False) if rounded is None else long.fill_null(False) | rounded
-    return pl.repeat(False, len(ids), eager=True) if rounded is None else rounded
+            return long.fill_null(False) | rounded
+    return rounded
 
 
 def ids(reading: Reading, values: pl.Series) -> pl.Series:
     """Ids, null where a spreadsheet has rounded them."""
     found = spelled_ids(values)
-    rounded = are_rounded(found)
+    rounded = are_rounded(found, reading.is_sheet)
     reading.count(f"ids in `{values.name}` that a spreadsheet had rounded", rounded)
     return found.set(rounded, None) if rounded.any() else found
 
@@ -114,7 +116,7 @@ def picture_paths(reading: Reading, pictures: Iterable[list[Entry]]) -> pl.Serie
         if entry.member is None:
             return entry.file.resolve().as_posix()
         with entry.open() as stream:
-            name = hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest() + entry.suffix  # type: ignore[arg-type]
+            name = xxhash.xxh3_128_hexdigest(stream.read(_HASHED_BYTES)) + entry.suffix
         return entry.on_disk(reading.pictures, name).as_posix()
 
     paths = []

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -80,11 +80,16 @@ class Reading:
     pictures: Path
     chosen: bool = True  # named by the user, not just found in a folder
     is_known: bool = False  # recognised, so a fault from here on is an error and not a reason to skip it
-    is_text: bool = False  # CSV or its kin, where every cell is a string
+    container: Literal["csv", "workbook", "other"] = "other"
     spools: dict[str, Spool] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)  # things to tell, such as "rows skipped: ...", and how many
     remarks: dict[str, None] = field(default_factory=dict)
     memory: dict[Any, Any] = field(default_factory=dict)  # what a format keeps from one batch to the next
+
+    @property
+    def is_sheet(self) -> bool:
+        """Whether a spreadsheet may have saved it."""
+        return self.container != "other"
 
     def add(self, table: str, rows: pl.DataFrame, schema: pl.Schema | None = None) -> None:
         if table not in self.spools:

@@ -13,6 +13,13 @@ from ripplecast.tables.times import parse_times
 from ripplecast.text import entities
 
 NAMES = pl.Schema({"post_id": pl.String(), "name": pl.String()})  # who wrote each Weibo repost, for `//@` chains
+_GIVEN = pl.Schema(
+    {
+        **POSTS,
+        **dict.fromkeys(("is_repost", "is_reply", "is_own"), pl.Boolean()),
+        **dict.fromkeys(("replied_id", "quoted_id"), pl.String()),
+    }
+)
 _OWN_CONTENT = ("text", "hashtags", "mentions", "urls", "images", "image_urls", "has_video", *COUNTERS)
 
 
@@ -30,33 +37,30 @@ def add_posts(
     batch: Batch,
     platform: str | None,
     origin: str = "crawled",
-    *,
-    bare_reposts: bool = True,
+    /,
     **columns: pl.Series,
 ) -> None:
     """Add posts from columns of the plain table. Ids, times and text must be clean; counters may be as written.
 
     In place of `kind` and `parent_id`, a format may give `is_repost`, `is_reply`, `replied_id` and `quoted_id`.
-    With `bare_reposts`, a repost has no content or counters of its own: those in its record are the original's.
+    A repost's content and counters are dropped as being the original's, except where `is_own` says otherwise.
     """
     if not batch.height:
         return
     columns |= {name: fields.counts(reading, columns[name]) for name in COUNTERS if name in columns}
-    roles = {"is_repost": pl.Boolean(), "is_reply": pl.Boolean(), "replied_id": pl.String(), "quoted_id": pl.String()}
-    posts = conform(pl.DataFrame(columns), pl.Schema({**POSTS, **roles}))
+    posts = conform(pl.DataFrame(columns), _GIVEN)
     empty = posts["post_id"].is_null() & posts["created_at"].is_null() & posts["text"].is_null()
     if origin == "crawled":
         reading.count("records skipped as they have no id, time or text", empty)
         reading.reject(batch, {"it has no post id": posts["post_id"].is_null() & ~empty})
-    posts = _with_kinds(posts.drop_nulls("post_id").lazy())
-    if bare_reposts:
-        posts = posts.with_columns(pl.when(pl.col("kind") != "repost").then(name).alias(name) for name in _OWN_CONTENT)
-    posts = posts.with_columns(
-        platform=pl.col("platform").fill_null(pl.lit(platform, pl.String)),
+    is_own = (pl.col("kind") != "repost") | pl.col("is_own")
+    rows = _with_kinds(posts.drop_nulls("post_id").lazy()).with_columns(
+        *(pl.when(is_own).then(name).alias(name) for name in _OWN_CONTENT),
+        platform=pl.lit(platform, pl.String),
         origin=pl.lit(origin),
         lang=pl.col("lang").str.strip_chars().str.to_lowercase(),
     )
-    reading.add("posts", _with_entities(posts.collect()))
+    reading.add("posts", _with_entities(rows.collect()))
 
 
 def _with_kinds(posts: pl.LazyFrame) -> pl.LazyFrame:
@@ -101,7 +105,7 @@ def _with_entities(posts: pl.DataFrame) -> pl.DataFrame:
 def add_users(reading: Reading, zone: str = "UTC", **columns: pl.Series) -> None:
     """Add profiles from columns as the file wrote them."""
     users = pl.DataFrame(columns | {"user_id": fields.spelled_ids(columns["user_id"])})
-    users = users.filter(~fields.are_rounded(users["user_id"])).drop_nulls("user_id")
+    users = users.filter(~fields.are_rounded(users["user_id"], reading.is_sheet)).drop_nulls("user_id")
     users = users.filter(pl.any_horizontal(pl.exclude("user_id", "observed_at").is_not_null()))
     if users.is_empty():
         return

@@ -23,7 +23,15 @@ from ripplecast.importers.staged import Staged
 from ripplecast.tables.schema import PLAIN_TABLES
 from ripplecast.tables.streams import HEAD_BYTES
 
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, pl.exceptions.ComputeError)
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
 _UNREAD = {"media": "pictures and videos", "private": "other files of the archive, which are never imported"}
 
 
@@ -76,7 +84,7 @@ def _staged(
     return Staged(name, found, digest.hexdigest(), parts, reading.notes() if parts else ["it has no rows"])
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

@@ -32,7 +32,7 @@ def add_tweets(reading: Reading, batch: Batch, origin: str, **given: pl.Series) 
         given["post_id"] = given["post_id"].scatter(lost.arg_true(), made)
     in_id = pl.select(time_in_id(pl.lit(given["post_id"]), pl.lit("twitter"))).to_series()
     given["created_at"] = given["created_at"].fill_null(in_id) if "created_at" in given else in_id
-    rows.add_posts(reading, batch, "twitter", origin, bare_reposts=True, **given)
+    rows.add_posts(reading, batch, "twitter", origin, **given)
 
 
 def media(batch: Batch, path: str, url: str, kind: str = "type") -> dict[str, pl.Series]:

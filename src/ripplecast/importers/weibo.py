@@ -42,7 +42,7 @@ def mids(ids: pl.Series) -> pl.Series:
         signs = np.frombuffer(bids.str.pad_start(12, "0").str.join().item().encode(), np.uint8).reshape(-1, 3, 4)
         groups = _DIGIT_VALUES[signs] @ 62 ** np.arange(3, -1, -1)
         decimal = pl.Series(groups @ np.array([10**14, 10**7, 1])).cast(pl.String)
-        return decimal.zip_with(pl.Series((groups < 10**7).all(axis=1)), bids)
+        return decimal.zip_with(pl.Series(groups.max(axis=1) < 10**7), bids)
 
     worded = ids.str.len_bytes().is_between(8, 10) & ids.cast(pl.UInt64, strict=False).is_null()
     return fields.where(ids, worded & ids.str.contains("^[0-9A-Za-z]+$") if worded.any() else worded, decoded)
@@ -53,12 +53,12 @@ def add_posts(
     batch: Batch,
     origin: str = "crawled",
     platform: str | None = "weibo",
-    *,
-    trust_id_clock: bool = False,
+    /,
     **given: pl.Series,
 ) -> None:
     """Add posts from columns as the file wrote them: those of the plain table, `bid`, `url`, `name` and `is_repost`.
 
+    Where `may_be_misdated` is true, the time in the id wins over one that differs by a time zone or so.
     A home-made table may come from another platform; then its ids and text are left alone.
     """
     if not batch.height:
@@ -67,6 +67,7 @@ def add_posts(
     zone = BEIJING if platform == "weibo" else "UTC"
     names = parse_strings(given.pop("name", blank)).str.strip_chars(_BLANKS)
     url, bid = parse_strings(given.pop("url", blank)), given.pop("bid", blank)
+    may_be_misdated = given.pop("may_be_misdated", blank.is_not_null())
     posts = pl.DataFrame(
         {
             **given,
@@ -79,7 +80,7 @@ def add_posts(
     )
     said = given.get("created_at", blank)
     posts = posts.with_columns(
-        created_at=_times(reading, said, posts, zone, platform, trust_id_clock),
+        created_at=_times(reading, said, posts, zone, platform, may_be_misdated),
         author_id=pl.coalesce("author_id", url.str.extract(r"weibo\.(?:com|cn)/(\d+)/"), "name"),
     )
     kept = _usable(reading, batch, posts, said)
@@ -94,7 +95,9 @@ def add_posts(
     if posts["name"].count():
         reading.add("names", posts.filter("is_repost").select("post_id", "name").drop_nulls(), rows.NAMES)
         rows.add_users(reading, user_id=posts["author_id"], name=posts["name"])
-    rows.add_posts(reading, batch, platform, origin, bare_reposts=False, **_with_lists(posts).drop("name").to_dict())
+    rows.add_posts(
+        reading, batch, platform, origin, **_with_lists(posts).with_columns(is_own=True).drop("name").to_dict()
+    )
 
 
 def _post_ids(reading: Reading, given: pl.Series, bid: pl.Series, url: pl.Series, platform: str | None) -> pl.Series:
@@ -123,7 +126,7 @@ def _tidied(text: pl.Series, platform: str | None) -> pl.Series:
 
 
 def _times(
-    reading: Reading, said: pl.Series, posts: pl.DataFrame, zone: str, platform: str | None, trust_id_clock: bool
+    reading: Reading, said: pl.Series, posts: pl.DataFrame, zone: str, platform: str | None, may_be_misdated: pl.Series
 ) -> pl.Series:
     """A full time in the file wins; then the time in the id; then what a known crawl time makes of a partial one."""
     zone = reading.zone(zone)
@@ -137,7 +140,7 @@ def _times(
         full = max(readings, key=lambda times: ((times - in_id).abs() < _DAY).sum())
     lag = in_id - full
     only_a_day = (full.dt.convert_time_zone(zone).dt.time().cast(pl.Int64) == 0) & (lag.abs() < _DAY)
-    other_zone = lag.abs().is_between(timedelta(minutes=25), _DAY) & (trust_id_clock and not reading.options.timezone)
+    other_zone = lag.abs().is_between(timedelta(minutes=25), _DAY) & may_be_misdated & (not reading.options.timezone)
     times = in_id.zip_with((only_a_day | other_zone).fill_null(False), full).fill_null(in_id)
     if times.null_count() > said.null_count():
         crawled = posts.select(pl.col("counted_at").fill_null(pl.lit(reading.options.counted_at, TIME))).to_series()
@@ -175,7 +178,7 @@ def _with_links(reading: Reading, posts: pl.DataFrame, platform: str | None) -> 
     for name in {"root_id", "parent_id"}.intersection(posts.columns):
         spelled = fields.spelled_ids(posts[name])
         spelled = spelled.set(spelled == "0", None)
-        rounded = fields.are_rounded(spelled)
+        rounded = fields.are_rounded(spelled, reading.is_sheet)
         ids = mids(spelled) if platform == "weibo" else spelled
         if rounded.any():
             ids = fields.where(ids, rounded, partial(_recovered, known=posts["post_id"]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import math
 from collections.abc import Iterator
+from io import BufferedIOBase
 from itertools import islice
 from typing import IO
 
@@ -36,7 +37,7 @@ def find_encoding(head: bytes) -> str | None:
     return None if best is None else best.encoding
 
 
-def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+def utf8_blocks(stream: IO[bytes] | BufferedIOBase, encoding: str) -> Iterator[bytes]:
     """The stream in UTF-8 with no byte-order mark. A block may end anywhere; parsers check that UTF-8 is valid."""
     decoder = None if codecs.lookup(encoding).name == "utf-8" else codecs.getincrementaldecoder(encoding)()
     mark = codecs.BOM_UTF8

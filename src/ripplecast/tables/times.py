@@ -8,6 +8,7 @@ from datetime import datetime
 import polars as pl
 
 from ripplecast.errors import InputError
+from ripplecast.tables.cells import parse_strings
 from ripplecast.tables.schema import TIME
 
 API_FORM = "%a %b %d %H:%M:%S %z %Y"  # Twitter's and Weibo's
@@ -53,7 +54,7 @@ def parse_times(values: pl.Series, zone: str = "UTC") -> pl.Series:
         return _in_utc(values, zone)
     if values.dtype.is_numeric():
         return _from_unix(values.cast(pl.Float64))
-    return _first_that_fits(values.cast(pl.String), zone, [_common, _from_numbers, _respelled, _free_form])
+    return _first_that_fits(parse_strings(values), zone, [_common, _from_numbers, _respelled, _free_form])
 
 
 def _first_that_fits(text: pl.Series, zone: str, parsers: Sequence[Callable[[pl.Series, str], pl.Series]]) -> pl.Series:

@@ -43,7 +43,6 @@ def _add_posts(views: Batch, origin: str, reading: Reading) -> None:
         views,
         "bluesky",
         origin,
-        bare_reposts=True,
         post_id=views.text("uri"),
         author_id=views.text("author.did"),
         created_at=rows.times(reading, records.text("createdAt").fill_null(views.text("indexedAt"))),

@@ -53,6 +53,7 @@ _RULES: tuple[tuple[str | None, str], ...] = (
     ("views", r"阅读|浏览|^views?(?:_|$)|^reads?(?:_|$)"),
 )
 _PASSED = ("kind", "lang", "platform", "images", "mentions", "urls")  # taken under our own names only
+_NESTED = {"user_id": ("user.id",), "user_name": ("user.screen_name",), "root_id": ("retweeted_status.id",)}
 Guess = dict[str, list[str]]
 
 
@@ -81,6 +82,8 @@ def _holds(column: str, values: pl.Series, linked: bool) -> bool:
         fit = text.str.contains(r"\d|刚|天")
     elif column == "text":
         fit = ~text.str.contains(r"^[\d.,\s]*$|^\{")
+    elif column == "name":
+        fit = ~text.str.starts_with("{")
     elif column == "image_urls":
         fit = text.str.contains(r"//|^\[\]$|^无$")
     else:
@@ -116,6 +119,12 @@ def fits(table: Table, reading: Reading) -> bool:
     return signs >= (1 if surely else 2)
 
 
+def _flattened(batch: Batch) -> pl.DataFrame:
+    """Scrapers that save Weibo's own JSON keep the author and the original in objects."""
+    nested = {name: batch.get(*paths) for name, paths in _NESTED.items() if not batch.has(name)}
+    return batch.table().with_columns(**{name: column for name, column in nested.items() if column.count()})
+
+
 def _platform(frame: pl.DataFrame, guess: Guess) -> str | None:
     def sample(*columns: str) -> str:
         headings = [heading for column in columns for heading in guess.get(column, [])]
@@ -130,7 +139,7 @@ def _platform(frame: pl.DataFrame, guess: Guess) -> str | None:
 
 
 def _read(batch: Batch, reading: Reading) -> None:
-    frame = plain.renamed(batch.table(), reading)
+    frame = plain.renamed(_flattened(batch), reading)
     if (long := overflows(frame)).any():
         frame = frame.filter(reading.reject(Table(frame), {"it has more cells than headings": long}))
     key = tuple(name for name in frame.columns if not name.startswith(OVERFLOW))
@@ -143,7 +152,7 @@ def _read(batch: Batch, reading: Reading) -> None:
     table = Table(frame)
     given = {name: _merged(frame, name, headings) for name, headings in guess.items() if name not in _PASSED}
     given |= _passed(frame, reading)
-    weibo.add_posts(reading, table, "crawled", platform, trust_id_clock=False, **given)
+    weibo.add_posts(reading, table, "crawled", platform, **given)
 
 
 def _merged(frame: pl.DataFrame, name: str, headings: list[str]) -> pl.Series:

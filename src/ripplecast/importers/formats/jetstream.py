@@ -35,8 +35,6 @@ def _read(batch: Batch, reading: Reading) -> None:
         reading,
         events,
         "bluesky",
-        "crawled",
-        bare_reposts=True,
         post_id="at://" + events.text("did") + "/" + collections + "/" + events.text("commit.rkey"),
         author_id=events.text("did"),
         created_at=seen.zip_with(far_off, claimed).fill_null(seen),

@@ -30,9 +30,6 @@ def _read(batch: Batch, reading: Reading) -> None:
     weibo.add_posts(
         reading,
         batch,
-        "crawled",
-        "weibo",
-        trust_id_clock=False,
         author_id=batch.get("user_id", "creator_hash"),
         name=batch.get("nickname"),
         text=batch.get("content"),

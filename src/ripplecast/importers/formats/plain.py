@@ -56,13 +56,12 @@ def _read(name: str, batch: Batch, reading: Reading) -> None:
     columns = schema.PLAIN_TABLES[name]
     if unused := [n for n in table.frame.columns if column_name(n) not in columns and not n.startswith(OVERFLOW)]:
         reading.remark(f"columns not used: {', '.join(unused[:12])} (--map ours=theirs names one)")
-    frame = _from_text(table.frame) if reading.is_text else table.frame
+    frame = _from_text(table.frame) if reading.container == "csv" else table.frame
     rows, faults = cast_rows(frame, columns, zone=reading.zone())
     reasons = {"it has more cells than headings": overflows(frame)}
     for key in _KEYS[name]:
         reasons[f"it has no {key}"] = rows[key].is_null()
-        if rows[key].str.contains("+", literal=True).any():
-            reasons[f"a spreadsheet has rounded its {key}"] = rows[key].str.contains(fields.ROUNDED)
+        reasons[f"a spreadsheet has rounded its {key}"] = fields.are_rounded(rows[key], reading.container == "workbook")
     if faults is not None:  # one reason for each column, not for each value
         causes = faults.str.replace(r"(?s)^`.*` (in column `\w+` is not)", "the value $1")
         reasons |= {cause: causes == cause for cause in causes.drop_nulls().unique(maintain_order=True)}

@@ -16,9 +16,7 @@ def _add(posts: Batch, reading: Reading, **author: pl.Series) -> None:
     weibo.add_posts(
         reading,
         posts,
-        "crawled",
-        "weibo",
-        trust_id_clock=True,  # it works out recent times from the collector's own clock, in whatever zone
+        may_be_misdated=pl.repeat(True, posts.height, eager=True),  # recent times come from the collector's clock
         post_id=posts.get("微博id", "id"),
         text=posts.get("微博正文", "content"),
         created_at=posts.get("发布时间", "publish_time"),
