@@ -14,7 +14,8 @@ from ripplecast.questions.search.index import FOLDER, open_index
 KILLED = """
 import os, sys, ripplecast
 from ripplecast.questions.search import index, wording
-owner, name = {"adding": (index, "_add"), "writing": (wording.Wording, "write"), "committed": (index, "_updated")}[sys.argv[2]]
+steps = {"adding": (index, "_add"), "writing": (wording.Wording, "write"), "committed": (index, "_updated")}
+owner, name = steps[sys.argv[2]]
 real = getattr(owner, name)
 setattr(owner, name, lambda *arguments: (real(*arguments), os._exit(9)))
 index.open_index(ripplecast.open(sys.argv[1]).corpus)

@@ -73,11 +73,11 @@ def test_feature_sets_selection_and_pca(store):
         return store.fitted("search", "ranksvm").model.weights
 
     everything = weights()
-    assert everything["url"] > 0
+    assert everything["length"] > 0  # the simulated posts grow longer with their grade
     assert set(weights(features="best-five", without="url")) == set(BEST_FIVE) - {"url"}
     assert set(weights(features="greedy", orders=3)) < set(everything)
     reduced = weights(pca=True)
-    assert reduced.keys() == everything.keys() and reduced["url"] > 0 and reduced != pytest.approx(everything)
+    assert reduced.keys() == everything.keys() and reduced["length"] > 0 and reduced != pytest.approx(everything)
     with pytest.raises(InputError, match="Did you mean `length`"):
         weights(without="lenght")
 

@@ -70,7 +70,9 @@ class Tokens:
         """Drop the words that are marked, in the order of the vocabulary."""
         kept = ~unwanted[self.ids]
         numbers = np.cumsum(~unwanted, dtype=np.int32) - 1
-        return Tokens(self.vocabulary.filter(~unwanted), numbers[self.ids[kept]], offsets(kept)[self.indptr])
+        return Tokens(
+            self.vocabulary.filter(~unwanted), numbers[self.ids[kept]], offsets(kept.view(np.int8))[self.indptr]
+        )
 
     def lists(self) -> pl.Series:
         """A list of words for each text."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property, lru_cache
@@ -59,7 +60,7 @@ class Lexicon:
         return max(close, key=lambda word: _likelihood(stem, word, counts[word]), default=None)
 
     def _place(self, word: str) -> int:
-        return self._words.search_sorted(word, side="left")
+        return bisect_left(self._words, word)
 
     def _holding(self, word: str) -> list[int]:
         first, joined, starts = self._chinese

@@ -60,11 +60,11 @@ def differences(lessons: Sequence[Lesson], rng: Generator, pairs: int = PAIRS) -
 
 def solve(gaps: Floats, cost: float, margins: Floats | float = 1) -> Floats:
     """The w that minimises |w|² / 2 + cost * Σ max(0, margin - w·gap)², by Newton's method."""
-    weights, margins = np.zeros(gaps.shape[1]), np.broadcast_to(margins, len(gaps))
+    margins = np.broadcast_to(margins, len(gaps))
     short = margins > 0
     for _ in range(_MOST_STEPS):
         active = gaps[short]
-        weights = np.linalg.solve(np.eye(len(weights)) / (2 * cost) + active.T @ active, margins[short] @ active)
+        weights = np.linalg.solve(np.eye(gaps.shape[1]) / (2 * cost) + active.T @ active, margins[short] @ active)
         before, short = short, gaps @ weights < margins
         if (before == short).all():
             break

@@ -26,6 +26,7 @@ LONGEST = 2_000  # characters that are read
 _MOST_TERMS = 40
 _LONGEST_TYPED = 20  # words; a longer text was pasted, so its quotes and hashtags are not conditions
 _PART_WEIGHT = 0.3
+_HAN_RUN = re.compile(f"[{FIRST_HAN}-\u9fff]+")
 _PHRASE = r'["“「][^"“”「」]+["”」]'
 
 
@@ -96,8 +97,7 @@ def _terms(known: Lexicon, row: dict[str, Any]) -> tuple[tuple[Term, ...], tuple
 
 def _counts_inside(word: str, text: str) -> bool:
     """One character counts inside other words only if it was typed alone, and is no piece of an unknown name."""
-    han = f"[{FIRST_HAN}-\u9fff]"
-    return word >= FIRST_HAN and (len(word) > 1 or not re.search(f"{han}{word}|{word}{han}", text))
+    return word >= FIRST_HAN and (len(word) > 1 or word in _HAN_RUN.findall(text))
 
 
 def _parts(known: Lexicon, word: str) -> list[Term]:
@@ -130,7 +130,7 @@ def _candidates(corpus: Corpus, asked: pl.DataFrame) -> Iterator[tuple[Ints, Flo
     if "candidates" not in asked:
         yield from [None] * asked.height
         return
-    flat = asked.select("candidates", "scores").explode(pl.all(), empty_as_null=False, keep_nulls=False)
+    flat = asked.select("candidates", "scores").explode("candidates", "scores", empty_as_null=False, keep_nulls=False)
     rows, scores = post_rows(corpus, flat["candidates"]), flat["scores"].to_numpy()
     bounds = offsets(asked["candidates"].list.len().fill_null(0).to_numpy())
     for start, end in pairwise(bounds):

@@ -25,7 +25,7 @@ HOW_TO_JUDGE = "Judge some results with `ripplecast judge QUERY`, or give --quer
 _FILES = ("queries", "judgments", "candidates")
 
 
-class SearchTask(Settings):
+class SearchTask(Settings, frozen=True):
     candidates: bool = False
 
 

@@ -96,7 +96,8 @@ def _fold(pool: Pool, order: Ints, top: int) -> tuple[Ints, Ints, Ints]:
     """
     passed_on, copied = reposts(pool.corpus), pool.wording.copies[pool.rows]
     family, secondhand = passed_on.family[pool.rows], signs(pool, "repost")["repost"]
-    left, found = order, []
+    found: list[tuple[int, int, int]] = []
+    left = order
     while len(left) and len(found) < top:
         leader = left[0]
         alike = (pool.text_vectors @ pool.text_vectors[[leader]].toarray()[0] >= _NEAR_COPY) | (

@@ -74,7 +74,7 @@ def by_feedback(corpus: Corpus, query: Query) -> Ints:
 
 
 def matched_idf(pool: Pool) -> Floats:
-    matched = pool.share(sum(pool.matches) > 0)
+    matched = pool.share(np.add(*pool.matches) > 0)
     return matched / max(matched.max(), 1e-9)
 
 

@@ -67,7 +67,7 @@ def run_name(label: str) -> str:
 
 
 def _table(source: Any) -> pl.DataFrame:
-    return read_table(source) if isinstance(source, str | PathLike) else as_frame(source)
+    return read_table(Path(source)) if isinstance(source, str | PathLike) else as_frame(source)
 
 
 def _text_of(source: Any, opening: str) -> str | None:

@@ -60,13 +60,13 @@ class Wording:
             ids, bounds = tokens.ids[bounds[0] : bounds[-1]], bounds - bounds[0]
             sums = np.append(np.uint64(0), np.cumsum(signs[ids]))
             copies[start : start + _POSTS_AT_ONCE] = np.diff(sums[bounds])[::2]
-            prose = np.diff(offsets(stop[ids])[bounds]) >= _FLUENT_STOP_WORDS
+            prose = np.diff(offsets(stop[ids].view(np.int8))[bounds]) >= _FLUENT_STOP_WORDS
             pairs = np.sort(owners(bounds) << 32 | ids)
             pairs = pairs[np.diff(pairs, prepend=-1) > 0]
             part, word = pairs >> 32, pairs & 0xFFFFFFFF
             for count, kept in zip(counts, (part & 1 == 0, part & 1 == 1, prose[part] & (part & 1 == 0)), strict=True):
                 count += np.bincount(word[kept], minlength=words)
-        used = counts.any(axis=0)
+        used = counts.sum(axis=0) > 0
         tokens = tokens if used.all() else tokens.without(~used)
         return cls(tokens, keys, np.where(copies == 0, keys, copies), *counts[:, used])
 

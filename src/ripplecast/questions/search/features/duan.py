@@ -67,7 +67,7 @@ def _authority(pool: Pool, tallies: _Tallies) -> Features:
     once = np.sort(np.unique(post << 32 | user + 1, return_index=True)[1])
     post, user = post[once], user[once]
     mentions = np.where(user == UNKNOWN, np.nan, tallies.mentions.count(user, pool.visible))
-    features = {}
+    features: Features = {}
     for name, score in {"mention": mentions, **{name: of[user] for name, of in tallies.standing.items()}}.items():
         highest = np.full(len(pool), np.nan)
         np.fmax.at(highest, post, score)

@@ -19,7 +19,8 @@ _BURST_HOURS = (1, 6, 48)
 def feedback_features(pool: Pool, known: Features) -> Features:
     """Two rounds, of which the second starts from what the first found."""
     start = known["first_stage"] + known["loose"] + 0.15 * (known["link"] + known["in_link"])
-    features, score = {}, start
+    features: Features = {}
+    score = start
     for turn in ("", "_again"):
         leaders = best(score, LEADERS)
         cosines = pool.context @ pool.context[leaders].T.toarray()

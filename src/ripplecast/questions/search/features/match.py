@@ -61,7 +61,7 @@ def _coherence(pool: Pool) -> Floats:
 
 def _positions(pool: Pool) -> Features:
     """Where in the text the terms stand, and whether they stand together as they do in the query."""
-    kept = np.flatnonzero(pool.is_term.any(axis=1)[pool.word] & (pool.part & 1 == 0))
+    kept = np.flatnonzero((pool.is_term.sum(axis=1) > 0)[pool.word] & (pool.part & 1 == 0))
     post, held = pool.part[kept] // 2, pool.is_term[pool.word[kept]]
     first = np.full(len(pool), 30)
     np.minimum.at(first, post, kept - pool.indptr[2 * post])

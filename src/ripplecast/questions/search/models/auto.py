@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -45,7 +45,7 @@ _COST = 0.0003
 _LEAST_FOR_TREES = 20, 300  # queries, and relevant posts
 _TREE_POSTS = 400  # the best of a pool by the linear score
 _ROUNDS = 200
-_TREES = {
+_TREES: dict[str, Any] = {
     "objective": "binary",
     "num_leaves": 12,
     "learning_rate": 0.07,

@@ -14,7 +14,9 @@ from pydantic import Field, field_validator
 from ripplecast.arrays import Floats, Ints
 from ripplecast.corpus import Corpus
 from ripplecast.questions.search.features.feedback import LEADERS, leader_weights, likeness
+from ripplecast.questions.search.model import matrix
 from ripplecast.questions.search.models.auto import PRIOR, Auto
+from ripplecast.questions.search.pairs import centred
 from ripplecast.questions.search.pool import Features, Pool, best, scaled
 from ripplecast.questions.search.wording import RETWEET
 from ripplecast.settings import Settings
@@ -22,9 +24,11 @@ from ripplecast.text.encoders import CROSS_ENCODER, ENCODER, cross_encoder, sent
 from ripplecast.text.entities import without_urls
 
 _NOT_LATIN = r"[\p{L}--\p{Latin}]"
+_ENGLISH_WORD = r"(?i)\b(?:the|of|to|and|is|for|with|that|you|from|at)\b"
+_ENGLISH_SHARE = 0.15
 
 
-class SemanticConfig(Settings):
+class SemanticConfig(Settings, frozen=True):
     encoder: str = ENCODER
     cross_encoder: str = CROSS_ENCODER
     english_only: bool = True  # whether the cross-encoder reads only English
@@ -49,7 +53,7 @@ class Semantic(Auto):
 
     def describe(self, pool: Pool) -> Features:
         known = super().describe(pool)
-        lexical = sum(weight * np.nan_to_num(known[name]) for name, weight in PRIOR.items())
+        lexical = centred(matrix(known, list(PRIOR))) @ np.array(list(PRIOR.values()))
         read = best(lexical, self.config.depth)
         texts = pool.posts("text")[read].select(without_urls(pl.col("text")).str.replace(RETWEET, "")).to_series()
         vectors = sentence_encoder(self.config.encoder).encode(
@@ -71,9 +75,15 @@ class Semantic(Auto):
 
     def _crossed(self, pool: Pool, texts: pl.Series) -> Floats:
         query = pool.query.text
-        if self.config.english_only and pl.Series([query]).str.contains(_NOT_LATIN).item():
+        if self.config.english_only and not _is_english(query, texts):
             return np.full(len(texts), np.nan)
         return cross_encoder(self.config.cross_encoder).score(query, texts, pool.corpus.cache)
+
+
+def _is_english(query: str, matches: pl.Series) -> bool:
+    """A few words do not tell their language, but the posts that they match do."""
+    english = matches.str.contains(_ENGLISH_WORD).sum()
+    return not pl.Series([query]).str.contains(_NOT_LATIN).item() and english >= _ENGLISH_SHARE * len(matches)
 
 
 def _spread(values: Floats, read: Ints, posts: int) -> Floats:
