@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, overload
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from ripplecast.questions.influence.sway import Sway
 
 MOST_SEEDS = 1_000
+LARGEST_RANDOM_SEED = 2**31 - 1
 
 
 class InfluenceApi(Workspace):
@@ -59,11 +63,35 @@ class InfluenceApi(Workspace):
 
         return backtest(self._influence_corpus(), _check_count("seeds", seeds, MOST_SEEDS), hashtag)
 
+    def export_deepinf(self, folder: str | PathLike[str], seed: int = 0, **sampling: Any) -> dict[str, Any]:
+        """Write the store's exposures in the layout that DeepInf's own code reads. Returns what was written."""
+        from ripplecast.questions.influence.deepinf.published import export
+
+        _check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
+        return export(self._influence_corpus(), Path(folder), sampling, seed)
+
+    def evaluate_deepinf(
+        self,
+        folder: str | PathLike[str],
+        models: Sequence[str] | str = ("deepinf-gat",),
+        *,
+        seed: int = 0,
+        shuffle: bool = True,
+        ablate: bool = False,
+        **options: Any,
+    ) -> pl.DataFrame:
+        """Train and test the paper's models on a folder in its layout, by its protocol. The store is not used."""
+        from ripplecast.questions.influence.deepinf.published import evaluate
+
+        _check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
+        names = [models] if isinstance(models, str) else models
+        return evaluate(Path(folder), names, options, seed, shuffle=shuffle, ablate=ablate)
+
     def _influence_corpus(self) -> Corpus:
         return self._setup("influence", {}, training=False)[0]
 
 
-def _check_count(name: str, count: int, most: int) -> int:
-    if not 1 <= count <= most:
-        raise InputError(f"`{name}` must lie between 1 and {most:,}.")
+def _check_count(name: str, count: int, most: int, least: int = 1) -> int:
+    if not least <= count <= most:
+        raise InputError(f"`{name}` must lie between {least} and {most:,}.")
     return count

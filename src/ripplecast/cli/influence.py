@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ripplecast.cli.app import QUESTIONS, BatchInput, BatchOutput, ModelName, app, run
+from cyclopts import App
+
+from ripplecast.cli.app import MODELS, QUESTIONS, BatchInput, BatchOutput, ModelName, app, run
+from ripplecast.cli.learning import ModelOptions
 from ripplecast.cli.terminal import deliver, emit, footnotes, say, show, table
 from ripplecast.errors import InputError
 
@@ -96,6 +100,53 @@ def influencers(
         return show(found, title, ["picked_by", "accounts", "reached", "share", "expected"])
     emit(found)
     return show_influencers(found)
+
+
+deepinf = App(name="deepinf", help="Write and read instances in DeepInf's own layout.", group=MODELS, sort_key=3)
+app.command(deepinf)
+
+
+@deepinf.command(name="export")
+def export_deepinf(*, output: Path, seed: int = 0, **options: ModelOptions) -> None:
+    """Write the store's exposures as a folder that DeepInf's own code reads.
+
+    Parameters
+    ----------
+    output
+        The folder.
+    """
+    emit(wrote := run.store.export_deepinf(output, seed, **options))
+    say(f"Wrote {wrote['instances']:,} instances, {wrote['positives']:,} of them positive, to {output}.")
+
+
+@deepinf.command(name="evaluate")
+def evaluate_deepinf(
+    folder: Path,
+    /,
+    *,
+    model: list[str] | None = None,
+    seed: int = 0,
+    in_order: bool = False,
+    ablate: bool = False,
+    **options: ModelOptions,
+) -> None:
+    """Train and test the paper's models on a folder in its layout, split 75 / 12.5 / 12.5.
+
+    Parameters
+    ----------
+    folder
+        It holds adjacency_matrix.npy and the rest.
+    model
+        A model to run; repeat it, or say `all`. By default `deepinf-gat`.
+    in_order
+        Split in the files' order, and do not shuffle.
+    ablate
+        Also run each model without instance normalisation, and without vertex features.
+    """
+    models = model or ["deepinf-gat"]
+    show(run.store.evaluate_deepinf(folder, models, seed=seed, shuffle=not in_order, ablate=ablate, **options))
+    if not in_order:
+        say("Instances were shuffled, so one cascade may be on both sides of the split, which flatters scores.", "dim")
 
 
 def show_exposed(ranked: pl.DataFrame) -> None:

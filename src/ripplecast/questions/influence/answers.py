@@ -21,7 +21,8 @@ SHORTLIST = 3_000  # exposed users who are scored, or three for each one wanted
 
 
 def answer(model: InfluenceModel, corpus: Corpus, rows: Exposures) -> pl.DataFrame:
-    joined, active = rows.joined(), np.diff(rows.active(ties(corpus).followees)[0])
+    joined = rows.are_members(rows.user[:, None], len(corpus.people))[:, 0]
+    active = np.diff(rows.active(ties(corpus).followees)[0])
     chance = np.where(joined, 1.0, model.predict(corpus, rows))
     doubts = {"joined": joined, "stranger": rows.user == UNKNOWN, "unexposed": active == 0}
     keys = [pl.when(pl.Series(holds)).then(pl.lit(key)) for key, holds in doubts.items()]

@@ -26,7 +26,7 @@ from ripplecast.questions.influence.replay import (
 
 WARM_UP = 0.25  # of the reposts serve only as history
 MOST_UNSEEN = 0.15  # a row's history ends up to this share of the reposts before it, as when a store is out of date
-NEGATIVES = 20  # at most, for each positive
+NEGATIVES = 50  # at most, for each positive
 LATER, BYSTANDERS = 0.12, 0.06  # shares of the rows
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Array, Floats, Ints, offsets
+from ripplecast.arrays import Array, Bools, Floats, Ints, offsets
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.prefixes import Prefixes
 from ripplecast.graph.adjacency import Graph
@@ -77,9 +77,15 @@ class Exposures:
         _active(*edges, self.members, *rows, np.zeros(len(ties) + 1, np.int64), counts, places)
         return offsets(counts), places[: counts.sum()]
 
-    def joined(self) -> Array:
-        """Whether each row's user is already a member."""
-        return _joined(self.members, self.start, self.end, self.user, np.zeros(len(self), bool))
+    def are_members(self, users: Ints, people: int) -> Bools:
+        """Whether each of a row's `users` is in its cascade. They are numbered below `people`."""
+        found = np.zeros(users.shape, bool)
+        _are_members(self.members, self.start, self.end, users, np.zeros(people + 1, np.int64), found)
+        return found
+
+    def renumbered(self, numbers: Ints) -> Exposures:
+        """The last of `numbers` is that of a stranger."""
+        return replace(self, members=numbers[self.members], user=numbers[self.user])
 
 
 def places_after(times: Floats, start: Ints, end: Ints, limit: Floats) -> Ints:
@@ -95,13 +101,24 @@ def _places_after(times: Floats, start: Ints, end: Ints, limit: Floats, places: 
 
 
 @kernel
-def _joined(members: Ints, start: Ints, end: Ints, user: Ints, joined: Array) -> Array:
-    for row in range(len(user)):
-        found = False
-        for member in members[start[row] : end[row]]:
-            found |= member == user[row]
-        joined[row] = found and user[row] >= 0
-    return joined
+def _mark(members: Ints, start: Ints, end: Ints, row: int, marks: Ints) -> None:
+    """Set `marks` to one more than each member's first place, reusing the last row's. Strangers share the last."""
+    first, last = (start[row - 1], end[row - 1]) if row else (0, 0)
+    if start[row] != first or end[row] < last:
+        for place in range(first, last):
+            marks[members[place]] = 0
+        last = start[row]
+    for place in range(last, end[row]):
+        if not marks[members[place]]:
+            marks[members[place]] = place + 1
+
+
+@kernel
+def _are_members(members: Ints, start: Ints, end: Ints, users: Ints, marks: Ints, found: Bools) -> None:
+    for row in range(len(users)):
+        _mark(members, start, end, row, marks)
+        for column, user in enumerate(users[row]):
+            found[row, column] = user >= 0 and marks[user] > 0
 
 
 @kernel
@@ -118,27 +135,19 @@ def _active(
     counts: Ints,
     places: Ints,
 ) -> None:
-    """`marks` holds one more than each member's first place. Its spare last slot takes the strangers."""
-    first, last, filled = 0, 0, 0
+    filled = 0
     for row in range(len(user)):
-        if start[row] != first or end[row] < last:
-            for place in range(first, last):
-                marks[members[place]] = 0
-            first = last = start[row]
-        for place in range(last, end[row]):
-            if not marks[members[place]]:
-                marks[members[place]] = place + 1
-        last = end[row]
+        _mark(members, start, end, row, marks)
         if user[row] < 0:
             continue
         low, high, before = indptr[user[row]], indptr[user[row] + 1], filled
-        if high - low <= _SCAN_RATIO * (last - first):
+        if high - low <= _SCAN_RATIO * (end[row] - start[row]):
             for edge in range(low, high):
                 if marks[indices[edge]] and since[edge] <= horizon[row]:
                     places[filled] = marks[indices[edge]] - 1
                     filled += 1
         else:
-            for place in range(first, last):
+            for place in range(start[row], end[row]):
                 edge = find(indices, low, high, members[place]) - 1
                 tied = edge >= low and indices[edge] == members[place] and since[edge] <= horizon[row]
                 if tied and marks[members[place]] == place + 1:

@@ -1,0 +1,1 @@
+"""What the models of DeepInf (Qiu and colleagues, KDD 2018) share: instances, their files, networks and training."""
