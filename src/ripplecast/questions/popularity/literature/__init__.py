@@ -1,4 +1,4 @@
-"""The models of Li, He and Wang's 2023 survey of microblog popularity prediction. docs/popularity-models.md has each."""
+"""The models of Li, He and Wang's 2023 survey of popularity prediction. See docs/popularity-models.md."""
 
 from ripplecast.learning.catalogue import Entry
 

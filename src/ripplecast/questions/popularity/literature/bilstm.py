@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import PositiveFloat
 from torch import Tensor, nn
 
 from ripplecast.errors import TooLittleData
+from ripplecast.learning.neural import NeuralConfig
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.networks import (
     NetworkModel,
@@ -20,9 +22,15 @@ from ripplecast.questions.popularity.literature.common.networks import (
 from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, flat, tokens
 
 _WIDTH, _LONGEST, _DROPOUT = 64, 64, 0.3
+_REMEMBER = 3.0  # the forget gates' first bias, so that an end state starts by holding the whole text
+
+
+class BiLstmConfig(NeuralConfig, frozen=True):
+    learning_rate: PositiveFloat = 0.0005  # at the usual rate it learns the texts by heart within an epoch or two
 
 
 class BiLstm(NetworkModel):
+    config: BiLstmConfig
     drafts = True
 
     def study(self, examples: Examples, rng: Generator) -> None:
@@ -46,6 +54,8 @@ class _Network(nn.Module):
         super().__init__()
         self.words, self.dropout = embedding(words, _WIDTH), nn.Dropout(_DROPOUT)
         self.ways = nn.ModuleList(nn.LSTM(_WIDTH, _WIDTH, batch_first=True) for _ in range(2))
+        for lstm in self.ways:
+            nn.init.constant_(lstm.bias_hh_l0[_WIDTH : 2 * _WIDTH], _REMEMBER)
         self.head = head(level, 2 * _WIDTH, outputs=2)
 
     def forward(self, words: Tensor) -> Tensor:

@@ -55,10 +55,9 @@ class CoupledGnn(NetworkModel):
     def error(self, outputs: Floats, examples: Examples) -> float:
         return float(_relative_error(outputs[:, GROWTH], examples.log_growth, examples.observed))
 
-    def learn(self, examples: Examples, rng: Generator) -> None:
-        super().learn(examples, rng)
-        older = examples.split()[0]
-        self.line = Ridge.fit(super().estimate(older).log_growth[:, None], older.log_growth)
+    def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
+        super().descend(examples, held, rng)
+        self.line = Ridge.fit(super().estimate(examples).log_growth[:, None], examples.log_growth)
 
     def estimate(self, examples: Examples) -> Estimate:
         return Estimate(self.line.predict(super().estimate(examples).log_growth[:, None]))

@@ -18,6 +18,7 @@ from ripplecast.questions.popularity.literature.common.columns import Columns
 from ripplecast.questions.popularity.literature.common.ensembles import boosted, forest
 from ripplecast.questions.popularity.literature.common.ridge import Ridge
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
+from ripplecast.questions.popularity.ranges import Errors
 from ripplecast.saved import saved
 from ripplecast.settings import Settings
 
@@ -50,6 +51,16 @@ class Lds(PopularityModel):
     ablations: ClassVar[Mapping[str, Mapping[str, Any]]] = {"one layer": {"layers": 1}, "no dropout": {"dropout": 0}}
     drafts = holds_out = True
     most_examples = 30_000
+
+    def learn_with_errors(self, examples: Examples, rng: Generator) -> Errors:
+        """The newest examples choose the depth and show the errors. Then a stack that deep is built on all."""
+        errors = super().learn_with_errors(examples, rng)
+        self.columns = Columns.fit(examples, rng)
+        values = self.columns(examples)
+        for place in range(len(self.layers)):
+            self.layers[place], out_of_fold = self._layer(values, examples.log_growth, rng)
+            values = np.hstack([values, out_of_fold])
+        return errors
 
     def learn(self, examples: Examples, rng: Generator) -> None:
         older, newest = examples.split()

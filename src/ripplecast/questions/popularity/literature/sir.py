@@ -40,7 +40,8 @@ def _infected(parameters: Floats, hours: Floats, reposts: Floats) -> Floats:
         readers, spreaders, now, steps = audience, 1.0, 0.0, 0
         for edge in range(len(hours)):
             while now < hours[edge] and min(readers, spreaders) > _NOBODY and steps < _MOST_STEPS:
-                step = min(_STEP / (contact * (readers + spreaders) + recovery), hours[edge] - now)
+                speed = abs(contact * readers - recovery) + contact * (spreaders + (readers * spreaders) ** 0.5)
+                step = min(_STEP / speed, hours[edge] - now)
                 caught = cured = all_caught = all_cured = 0.0
                 for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):
                     active = spreaders + ahead * (caught - cured)

@@ -40,13 +40,18 @@ class CurveModel(PopularityModel):
 
     def learn(self, examples: Examples, rng: Generator) -> None:
         self.study(examples)
-        self.line = Ridge.fit(np.log2(1 + self.extend(examples)[0])[:, None], examples.log_growth)
+        self.line = Ridge.fit(_logs(examples, self.extend(examples)[0]), examples.log_growth)
 
     def estimate(self, examples: Examples) -> Estimate:
         growth, parameters = self.extend(examples)
-        raw = np.log2(1 + growth)
-        log_growth = self.line.predict(raw[:, None]) if self.config.calibrated else raw
+        logs = _logs(examples, growth)
+        log_growth = self.line.predict(logs) if self.config.calibrated else logs[:, 0]
         return Estimate(log_growth, parameters={**parameters, "curve_forecast": examples.observed + growth})
+
+
+def _logs(examples: Examples, growth: Floats) -> Floats:
+    """Of the curve's growth and of its total. A curve that has levelled off says nothing by its growth alone."""
+    return np.log2(1 + np.column_stack([growth, examples.observed + growth]))
 
 
 def newest(examples: Examples, count: int) -> Examples:

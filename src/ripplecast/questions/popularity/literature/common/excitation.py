@@ -20,8 +20,8 @@ from ripplecast.questions.popularity.literature.common.posterior import Likeliho
 
 # Of alpha, beta, gamma, theta and c, in seconds. The grid gives f to about 0.1% within them, for lags up to a week.
 BOUNDS = np.log([[1e-2, 1e-8, 1e-4, 0.02, 1], [1e9, 1, 1e2, 3, 1e6]])
-_SPACING = 0.75
-_RATES = 20 * np.exp(-_SPACING * np.arange(32))
+_SPACING = 0.65
+_RATES = 20 * np.exp(-_SPACING * np.arange(36))
 _FORGOTTEN = 40.0  # e-foldings; beyond them lie subnormal numbers, which are slow
 _NUDGE = 1e-5
 

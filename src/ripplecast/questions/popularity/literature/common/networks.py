@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import count, pairwise
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.columns import has_both_classes
 from ripplecast.questions.popularity.literature.common.ridge import sigmoid
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
+from ripplecast.questions.popularity.ranges import Errors
 
 Reader = Callable[[Ints], Sequence[Array]]  # rows -> the network's arguments for them
 Loss = Callable[[Sequence[Tensor], Tensor], Tensor]  # of those arguments, and the rows' labels
@@ -48,27 +50,40 @@ class NetworkModel(PopularityModel):
         """What early stopping watches."""
         return float(np.mean((outputs[:, GROWTH] - examples.log_growth) ** 2))
 
+    def learn_with_errors(self, examples: Examples, rng: Generator) -> Errors:
+        """The newest examples choose the number of epochs and show the errors. Then it starts afresh on all."""
+        errors = super().learn_with_errors(examples, rng)
+        self.descend(examples, None, rng)
+        return errors
+
     def learn(self, examples: Examples, rng: Generator) -> None:
-        older, newest = examples.split()
-        self.level, self.classifies = float(older.log_growth.mean()), has_both_classes(older.total >= self.hot)
-        self.study(older, rng)
-        read, read_newest = self.reader(older), self.reader(newest)
-        labels = np.column_stack([older.log_growth, older.total >= self.hot, older.observed])
+        self.descend(*examples.split(), rng)
+
+    def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
+        """Train until the error on `held` stops falling, or without it for as many epochs as the last time."""
+        hot = examples.total >= self.hot
+        self.level, self.classifies = float(examples.log_growth.mean()), has_both_classes(hot)
+        self.study(examples, rng)
+        read, labels = self.reader(examples), np.column_stack([examples.log_growth, hot, examples.observed])
         with seeded(rng):
             network = self.build().to(pick_device(self.config.device))
             loss = self.loss(network)
 
-            def batch_loss(rows: Ints) -> Tensor:
-                *inputs, wanted = _tensors([*read(rows), labels[rows]], network)
-                return loss(inputs, wanted)
+            def losses() -> Iterator[Tensor]:
+                for rows in shuffled_batches(len(examples), self.config.batch_size, rng):
+                    *inputs, wanted = _tensors([*read(rows), labels[rows]], network)
+                    yield loss(inputs, wanted)
 
-            self.weights = train(
-                network,
-                self.config,
-                lambda: map(batch_loss, shuffled_batches(len(older), self.config.batch_size, rng)),
-                lambda: self.error(_outputs(network, read_newest, len(newest)), newest),
-                clip=_CLIP,
-            ).weights
+            config, validate = self._stopping(network, held)
+            trained = train(network, config, losses, validate, clip=_CLIP)
+        self.weights, self.epochs = trained.weights, max(trained.epochs, 1)
+        self.network = network.requires_grad_(False)
+
+    def _stopping(self, network: nn.Module, held: Examples | None) -> tuple[NeuralConfig, Callable[[], float]]:
+        if held is None:
+            return self.config.model_copy(update={"epochs": self.epochs}), partial(next, count(0, -1))
+        read = self.reader(held)
+        return self.config, lambda: self.error(_outputs(network, read, len(held)), held)
 
     def estimate(self, examples: Examples) -> Estimate:
         outputs = _outputs(self.network, self.reader(examples), len(examples))
@@ -102,8 +117,7 @@ def head(level: float, *widths: int, outputs: int = 1) -> nn.Sequential:
 
 
 def dense(*widths: int) -> nn.Sequential:
-    pairs = zip(widths, widths[1:], strict=False)
-    return nn.Sequential(*(layer for pair in pairs for layer in (nn.Linear(*pair), nn.ELU())))
+    return nn.Sequential(*(layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ELU())))
 
 
 def embedding(rows: int, width: int) -> nn.Embedding:
@@ -128,6 +142,6 @@ def _tensors(arrays: Sequence[Array], network: nn.Module) -> list[Tensor]:
     return [torch.as_tensor(array, dtype=kinds[array.dtype.kind], device=device) for array in arrays]
 
 
-def _outputs(network: nn.Module, read: Reader, count: int) -> Floats:
-    batches = np.split(np.arange(count), range(_ANSWERED_AT_ONCE, count, _ANSWERED_AT_ONCE))
+def _outputs(network: nn.Module, read: Reader, size: int) -> Floats:
+    batches = np.split(np.arange(size), range(_ANSWERED_AT_ONCE, size, _ANSWERED_AT_ONCE))
     return torch.cat([network(*_tensors(read(rows), network)) for rows in batches]).cpu().numpy().astype(np.float64)
