@@ -1,4 +1,4 @@
-"""What a candidate is like, whatever the cascade: how they usually join, and when they have lately been posting."""
+"""How and when each user usually joins a cascade."""
 
 from __future__ import annotations
 
@@ -6,19 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Floats
 from ripplecast.corpus.view import Corpus
-from ripplecast.ids import UNKNOWN
 from ripplecast.kernels import fast_kernel
-from ripplecast.questions.spread.history import Follows, History, Timeline
-from ripplecast.questions.spread.votes import Row, count_before
-from ripplecast.times import DAY, HOUR, WEEK
+from ripplecast.questions.spread.history import Follows, History
+from ripplecast.times import HOUR
 
 HABITS = 8
 JOINED, STARTED, AGE, AGE_SPREAD, PLACE, SIZE, WAIT, FOLLOWERS = range(HABITS)
-RHYTHMS = 7
-_POSTS_READ = 32  # of each candidate
-_NEVER = 1e8  # seconds since the last post of one who has none
 _HOUR_PRIOR = 12.0  # posts at everybody's hours, added to each user's own
 
 
@@ -64,34 +59,3 @@ def _hours(history: History, hours: Floats) -> Floats:
             joined = history.user_indptr[user + 1] - history.user_indptr[user]
             hours[hour, user] = (hours[hour, user] / usual + _HOUR_PRIOR) / (joined + _HOUR_PRIOR)
     return hours
-
-
-@fast_kernel
-def describe_rhythm(timeline: Timeline, row: Row, users: Ints, gap: float, found: Floats) -> None:
-    """Positive measures of how much each user had been posting before the row's last time."""
-    times, indptr = timeline.user_time, timeline.user_indptr
-    for place, user in enumerate(users):
-        if user == UNKNOWN:
-            continue
-        end = count_before(times, indptr[user], indptr[user + 1], row.last)
-        count = min(end - indptr[user], _POSTS_READ)
-        hour = day = week = months = np.float32(0)
-        for post in range(np.uint64(end - count), np.uint64(end)):
-            since = np.float32(row.last - times[post])
-            hour += _bell(since, HOUR)
-            day += _bell(since, DAY)
-            week += _bell(since, WEEK)
-            months += _bell(since, 8 * WEEK)
-        found[place, 0] = 0.1 + (row.last - times[end - 1] if count else _NEVER) / gap
-        found[place, 1] = 1 + ((row.last - times[end - count]) / count if count else _NEVER) / gap
-        found[place, 2] = 0.01 + hour
-        found[place, 3] = 0.03 + day
-        found[place, 4] = 0.1 + week
-        found[place, 5] = 0.3 + months
-        found[place, 6] = 1 + end - indptr[user]
-
-
-@fast_kernel
-def _bell(distance: float, width: float) -> float:
-    square = np.float32(width * width)
-    return square / (square + distance * distance)

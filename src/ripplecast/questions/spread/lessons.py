@@ -16,9 +16,10 @@ from ripplecast.corpus.cascades import cascades
 from ripplecast.ids import UNKNOWN
 from ripplecast.parallel import CORES, map_tasks
 from ripplecast.questions.spread.chains import LONGEST_ASKED, chain_texts, chains, last_times
+from ripplecast.questions.spread.evidence import Evidence, evidence_of
 from ripplecast.questions.spread.history import history_of
 from ripplecast.questions.spread.ranker import Lessons
-from ripplecast.questions.spread.shortlist import SIZE, Asked, Evidence, evidence_of, shortlists
+from ripplecast.questions.spread.shortlist import SIZE, Asked, shortlists
 from ripplecast.questions.spread.texts import Texts
 
 # What the store holds when it is asked. One ranker learns all three, and tells them apart by the row's features.

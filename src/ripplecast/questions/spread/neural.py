@@ -84,7 +84,7 @@ class SequenceModel(SpreadModel):
             groups = data.groups(rng.permutation(taught), config.batch_size)
             for number in rng.permutation(len(groups)):
                 rivals = (torch.as_tensor(part, device=device) for part in _draw(counts[busiest], config.rivals, rng))
-                yield cross_entropy(network, data.batch(groups[number]), *rivals) + network.penalty()
+                yield cross_entropy(network, data.batch(groups[number]), *rivals) + network.penalty() / len(groups)
 
         def validate() -> float:
             ranks = torch.cat([true_ranks(network, data.batch(rows)) for rows in data.groups(held, _ASKED_AT_ONCE)])

@@ -13,7 +13,7 @@ from ripplecast.corpus.prefixes import Prefixes
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.spread.chains import chains, last_times, now
 from ripplecast.questions.spread.echoes import WINDOW
-from ripplecast.questions.spread.shortlist import all_evidence
+from ripplecast.questions.spread.evidence import all_evidence
 from ripplecast.times import DAY
 
 REASONS = {

@@ -39,6 +39,7 @@ class Network(torch.nn.Module, ABC):
         """Users by topics by numbers."""
 
     def penalty(self) -> Tensor | float:
+        """What an epoch adds to the loss, in equal parts over its batches."""
         return 0.0
 
 

@@ -7,36 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ripplecast.arrays import Bools, Floats, Ints
+from ripplecast.arrays import Floats, Ints
 from ripplecast.corpus.prefixes import Prefixes
-from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN
 from ripplecast.kernels import fast_kernel
 from ripplecast.questions.spread import votes
-from ripplecast.questions.spread.chains import chains
 from ripplecast.questions.spread.echoes import Echoes, echoes_of
-from ripplecast.questions.spread.habits import AGE, HABITS, PLACE, RHYTHMS, Habits, describe_rhythm, habits_of
-from ripplecast.questions.spread.history import Follows, History, Timeline, follows_of, history_of, timeline_of
+from ripplecast.questions.spread.evidence import Evidence
+from ripplecast.questions.spread.features import CONTEXT, FEATURES, describe_rhythm, describe_row, describe_users
 from ripplecast.questions.spread.likeness import MEASURES, vote_alike
 from ripplecast.questions.spread.tally import BARRED, FIRST, Tally, clear, new_tally, rank
-from ripplecast.questions.spread.votes import KINDS, Row, count_before
+from ripplecast.questions.spread.votes import KINDS, Row
 from ripplecast.times import HOUR
 
 SIZE = 500
-_LOGGED = KINDS + RHYTHMS + 4
-FEATURES = _LOGGED + HABITS
-_PLAIN_CONTEXT = 10
-CONTEXT = KINDS + _PLAIN_CONTEXT
-PRIOR = KINDS + RHYTHMS
-_VOTED_LINES, _CHAIN_LINES = 12_000, 12_000
+_VOTED_LINES, _CHAIN_LINES = 60_000, 20_000  # more than the voters can fill
 _ROWS_AT_ONCE = 16
-
-
-class Evidence(NamedTuple):
-    history: History
-    timeline: Timeline
-    follows: Follows
-    habits: Habits
 
 
 class Asked(NamedTuple):
@@ -47,7 +33,7 @@ class Asked(NamedTuple):
     own: Ints
     similar: Ints  # the chains with the nearest texts
     likeness: Floats
-    places: Ints  # of the shortlist, to describe
+    places: Ints  # of the shortlist, to describe: for each row, or one list for all
     truth: Ints  # in training, the true user, who is described first in place of `places[0]`; else `UNKNOWN`
 
     @classmethod
@@ -65,18 +51,6 @@ class Shortlists(NamedTuple):
     user: Ints
     features: Floats
     context: Floats  # the features of the row itself
-
-
-def evidence_of(corpus: Corpus, history: History, visible: Bools, starts: Floats) -> Evidence:
-    timeline = timeline_of(corpus, history, visible, starts)
-    follows = follows_of(corpus, timeline.busiest)
-    return Evidence(history, timeline, follows, habits_of(corpus, history, follows))
-
-
-@derived
-def all_evidence(corpus: Corpus) -> Evidence:
-    found = chains(corpus)
-    return evidence_of(corpus, history_of(corpus, len(found)), np.ones(len(corpus), bool), found.starts)
 
 
 def shortlists(evidence: Evidence, asked: Asked, size: int) -> Iterator[tuple[slice, Shortlists]]:
@@ -125,10 +99,11 @@ def _fill(
         votes.vote_follows(evidence.follows.followees, votes.FOLLOWEE, row, tally)
         scale = _weigh(tally, context)
         hours = evidence.habits.hours[int((row.last + min(row.pace, HOUR)) // HOUR) % 24]
-        _choose(tally, scale, hours, size, asked.places[number], asked.truth[number], found.user[offset])
-        _describe_users(evidence, row, tally, scale, hours, found.user[offset], found.features[offset])
-        describe_rhythm(evidence.timeline, row, found.user[offset], history.gap, found.features[offset, :, KINDS:])
-        _describe_row(evidence, row, best, best_tail, context[KINDS:])
+        places = asked.places[number % len(asked.places)]
+        _choose(tally, scale, hours, size, places, asked.truth[number], found.user[offset])
+        describe_users(evidence, row, tally, scale, hours, found.user[offset], found.features[offset])
+        describe_rhythm(evidence.timeline, row, found.user[offset], history.gap, found.features[offset])
+        describe_row(evidence, row, best, best_tail, context)
         clear(tally)
         _bar(row, tally.line, 0)
 
@@ -164,49 +139,6 @@ def _choose(tally: Tally, scale: Floats, hours: Floats, size: int, places: Ints,
         for at in best:
             if item[at] == truth:
                 users[0] = truth
-
-
-@fast_kernel
-def _describe_users(
-    evidence: Evidence, row: Row, tally: Tally, scale: Floats, hours: Floats, users: Ints, features: Floats
-) -> None:
-    table, usual, length = tally.table, evidence.habits.usual, len(row.user) + 0.1
-    age = 1 + (row.last - row.time[0] + row.pace) / evidence.history.gap if len(row.time) else 1.0
-    for place in range(np.uint64(len(users))):
-        if users[place] == UNKNOWN:
-            continue
-        user, total = np.uint32(users[place]), np.float32(1e-9)
-        at = np.uint32(tally.line[user])
-        for kind in range(np.uint64(table.shape[1])):
-            share = table[at, kind] * scale[kind]
-            features[place, kind] = np.float32(1) + np.float32(2000) * share
-            total += share
-        for habit in range(HABITS):
-            features[place, _LOGGED + habit] = usual[user, habit]
-        features[place, PRIOR] = total * hours[user]
-        features[place, PRIOR + 1] = hours[user]
-        features[place, PRIOR + 2] = age / usual[user, AGE] + usual[user, AGE] / age
-        features[place, PRIOR + 3] = length / usual[user, PLACE] + usual[user, PLACE] / length
-
-
-@fast_kernel
-def _describe_row(evidence: Evidence, row: Row, best: float, best_tail: float, context: Floats) -> None:
-    history, timeline, length = evidence.history, evidence.timeline, len(row.user)
-    started = count_before(timeline.starts, 0, len(timeline.starts), row.last)
-    started -= row.own >= 0 and row.own == started - 1
-    posted = count_before(timeline.time, 0, len(timeline.time), row.last)
-    context[0] = 1 + length
-    context[1] = row.pace / history.gap
-    context[2], context[3] = 0.01 + best, 0.01 + best_tail
-    if started:
-        context[4] = 1 + (row.last - timeline.starts[started - 1]) / history.gap
-    if posted:
-        context[5] = 1 + (row.last - timeline.time[max(posted - 100, 0)]) / history.gap
-    if length:
-        context[6] = 1 + (row.last - row.time[0]) / history.gap
-        context[7] = 0.01 + (row.last - row.time[max(length - 2, 0)]) / history.gap
-        context[8] = 1 + len(votes.latest_entries(history, row.user[-1], 10_000))
-        context[9] = 1 + len(votes.latest_entries(history, row.user[0], 10_000))
 
 
 @fast_kernel

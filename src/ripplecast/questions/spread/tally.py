@@ -42,7 +42,7 @@ def enrol(line: Ints, item: Ints, wanted: int) -> int:
 
 @kernel
 def rank(tally: Tally) -> int:
-    """Order the lines by their positive scores, to within 3%, in linear time. Returns how many there are."""
+    """Order the lines by their positive scores, to within 3%, in linear time. Spends the scores; returns the count."""
     used, bits, best = tally.item[0], tally.score.view(np.int32), tally.best
     top = 0
     for line in range(FIRST, used):

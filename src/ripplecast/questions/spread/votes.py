@@ -10,7 +10,7 @@ from ripplecast.arrays import Floats, Ints
 from ripplecast.kernels import fast_kernel
 from ripplecast.questions.spread.echoes import Echoes
 from ripplecast.questions.spread.history import History, Links, Timeline
-from ripplecast.questions.spread.tally import BARRED, Tally, enrol
+from ripplecast.questions.spread.tally import BARRED, FIRST, Tally, enrol
 
 KINDS = 32
 (
@@ -135,7 +135,7 @@ def vote_active(timeline: Timeline, row: Row, wanted: int, tally: Tally) -> None
     for back in range(min(_POSTS_READ, end)):
         table[enrol(line, item, timeline.user[end - 1 - back]), ACTIVE] += 1 / (50 + back)
     for place, user in enumerate(timeline.busiest):
-        if place >= _BUSIEST and item[0] >= min(wanted + 2, len(item)):
+        if place >= _BUSIEST and item[0] - FIRST >= wanted:
             break
         table[enrol(line, item, user), ACTIVE] += 0.3 / (50 + place)
 

@@ -14,10 +14,12 @@ from ripplecast.errors import TooLittleData
 from ripplecast.ids import UNKNOWN
 from ripplecast.progress import step
 from ripplecast.questions.spread.chains import LACKING, chains, last_times, now
+from ripplecast.questions.spread.evidence import all_evidence
+from ripplecast.questions.spread.features import PRIOR
 from ripplecast.questions.spread.lessons import make_lessons
 from ripplecast.questions.spread.model import Ranking, SpreadModel, best_places
 from ripplecast.questions.spread.ranker import Ranker, chances
-from ripplecast.questions.spread.shortlist import PRIOR, SIZE, Asked, Shortlists, all_evidence, shortlists
+from ripplecast.questions.spread.shortlist import SIZE, Asked, Shortlists, shortlists
 from ripplecast.questions.spread.texts import fit_words, texts_of
 from ripplecast.settings import Settings
 
@@ -47,10 +49,9 @@ class Auto(SpreadModel):
 
     def predict(self, present: Corpus, prefixes: Prefixes, texts: pl.Series, top: int) -> Ranking:
         rows, size = len(prefixes), max(SIZE, top)
+        last, own = last_times(prefixes, now(present)), chains(present).stored(prefixes)
         similar = texts_of(present, self.words).nearest(texts)
-        places = np.broadcast_to(np.arange(size, dtype=np.int32), (rows, size))
-        own = chains(present).stored(prefixes)
-        asked = Asked.of(prefixes, last_times(prefixes, now(present)), own, similar, places, np.full(rows, UNKNOWN))
+        asked = Asked.of(prefixes, last, own, similar, np.arange(size)[None], np.full(rows, UNKNOWN))
         ranking = Ranking.empty(rows, top)
         with step("Ranking", rows) as advance:
             for part, found in shortlists(all_evidence(present), asked, size):

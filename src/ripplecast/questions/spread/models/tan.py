@@ -27,7 +27,7 @@ class TanConfig(SequenceConfig):
     layers: int = Field(3, ge=1, le=12)
     positions: Literal["apart", "added"] = "apart"
     decay: bool = True
-    prototype_weight: NonNegativeFloat = 0.001
+    prototype_weight: NonNegativeFloat = 5  # over an epoch
     learning_rate: PositiveFloat = 1 / 8  # times the schedule
 
 
