@@ -144,9 +144,11 @@ def _through(outer: Tokens, inner: Tokens) -> Tokens:
 
 def _numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values, in no set order, and each value's place among them."""
-    categories = pl.Categories.random()
-    coded = values.cast(pl.Categorical(categories))
-    return categories.to_series().alias("word"), coded.to_physical().cast(pl.Int32).to_numpy()
+    codes = values.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
+    seen_at = np.full(int(codes.max(initial=0)) + 1, -1)
+    seen_at[codes] = np.arange(len(codes))
+    used = seen_at >= 0
+    return values.gather(seen_at[used]).alias("word"), (np.cumsum(used, dtype=np.int32) - 1)[codes]
 
 
 def _ranked(values: pl.Series) -> tuple[pl.Series, Ints]:
@@ -155,4 +157,5 @@ def _ranked(values: pl.Series) -> tuple[pl.Series, Ints]:
     order = distinct.arg_sort().to_numpy()
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    return distinct.gather(order), ranks[numbers]
+    # A copy, since gathered strings are views that keep all of the texts in memory.
+    return distinct.gather(order) + "", ranks[numbers]

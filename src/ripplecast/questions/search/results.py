@@ -90,7 +90,7 @@ def _fading(pool: Pool, scores: Floats, half_life: float) -> Floats:
 
 
 def _fold(pool: Pool, order: Ints, top: int) -> tuple[Ints, Ints, Ints]:
-    """For each result: its best post, the one to show, and how many other posts it stands for.
+    """For each result: its best post, the first-hand copy of it to show, and how many other posts it stands for.
 
     A post's reposts and near-copies join it. The count covers the whole store up to the query's time.
     """
@@ -106,9 +106,10 @@ def _fold(pool: Pool, order: Ints, top: int) -> tuple[Ints, Ints, Ints]:
         families = np.append(family[alike & passed_on.heads[pool.rows]], family[leader])
         joins = (alike | np.isin(family, families))[left]
         members, left = left[joins], left[~joins]
-        same = copies(pool.corpus).members(np.unique(copied[members[alike[members]]]), pool.visible)
+        twins = members[alike[members]]
+        same = copies(pool.corpus).members(np.unique(copied[twins]), pool.visible)
         everyone = np.unique(np.concatenate([pool.rows[members], same, passed_on.of(same, pool.visible)]))
-        found.append((leader, members[np.argmin(secondhand[members])], len(everyone) - 1))
+        found.append((leader, twins[np.argmin(secondhand[twins])], len(everyone) - 1))
     leaders, shown, counts = np.array(found, np.int64).reshape(-1, 3).T
     return leaders, shown, counts
 
