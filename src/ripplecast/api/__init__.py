@@ -6,9 +6,12 @@ from ripplecast.api.influence import InfluenceApi
 from ripplecast.api.learning import LearningApi
 from ripplecast.api.overview import OverviewApi
 from ripplecast.api.popularity import PopularityApi
+from ripplecast.api.reporting import ReportingApi
 from ripplecast.api.search import SearchApi
 from ripplecast.api.spread import SpreadApi
 
 
-class Store(DataApi, OverviewApi, LearningApi, PopularityApi, SpreadApi, InfluenceApi, SearchApi, HashtagsApi):
+class Store(
+    DataApi, OverviewApi, LearningApi, PopularityApi, SpreadApi, InfluenceApi, SearchApi, HashtagsApi, ReportingApi
+):
     """A store of posts, and the questions that it answers. One object may be shared between threads."""

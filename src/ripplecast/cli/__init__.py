@@ -12,7 +12,7 @@ from typing import Annotated
 from cyclopts import CycloptsError, Parameter
 
 import ripplecast
-from ripplecast.cli import data, demo, hashtags, influence, learning, overview, popularity, search, spread  # noqa: F401
+from ripplecast.cli import data, demo, hashtags, influence, learning, overview, popularity, search, spread, views  # noqa: F401
 from ripplecast.cli.app import app, run
 from ripplecast.cli.terminal import note, reporting
 from ripplecast.errors import InputError
