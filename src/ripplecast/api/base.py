@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -21,8 +22,9 @@ from ripplecast.progress import log
 from ripplecast.settings import Settings
 from ripplecast.store.models import Card, model_path
 from ripplecast.store.storage import Storage, Unwritable
-from ripplecast.tables.casting import as_frame
+from ripplecast.tables.casting import as_frame, cast
 from ripplecast.tables.files import read_table
+from ripplecast.tables.schema import STRINGS
 
 MOST_RANKED = 100_000
 
@@ -48,8 +50,7 @@ class Workspace:
 
     def batch(self, question: str, rows: Any, model: str = "auto", top: int = 10, **options: Any) -> pl.DataFrame:
         """Answer many rows: a file in a plain-table format, a polars or pandas frame, or a list of dicts."""
-        if not 1 <= top <= MOST_RANKED:
-            raise InputError(f"`top` must lie between 1 and {MOST_RANKED:,}.")
+        check_count("top", top)
         asker = find_question(question)
         corpus, task, _ = self._setup(question, options, training=False)
         asked = asker.prepare(corpus, task, frame_of(rows))
@@ -81,7 +82,8 @@ class Workspace:
         asker, corpus = find_question(question), self.corpus
         if corpus.version is None:
             raise TooLittleData("The store has no posts. Add some with `ripplecast import FILE`.")
-        corpus, task, rest = asker.setup(corpus, {name: value for name, value in options.items() if value is not None})
+        given = {name.replace("-", "_"): value for name, value in options.items() if value is not None}
+        corpus, task, rest = asker.setup(corpus, given)
         if rest and not training:
             raise InputError(f"`{next(iter(rest))}` is no option of {question}. A model's settings go to `train`.")
         return corpus, task, rest
@@ -119,5 +121,17 @@ class Workspace:
 
 
 def frame_of(rows: Any) -> pl.DataFrame:
-    """A table, from a file's path or from anything frame-like."""
-    return read_table(rows) if isinstance(rows, str | PathLike) else as_frame(rows)
+    """A table, from anything frame-like or from a file, whose pictures are named relative to its folder."""
+    if not isinstance(rows, str | PathLike):
+        return as_frame(rows)
+    table = read_table(rows)
+    pictures = [name for name in table.columns if name.strip().lower() == "images"]
+    if not pictures:
+        return table
+    return table.drop(*pictures).hstack(cast(table, pl.Schema({"images": STRINGS}), Path(rows).parent))
+
+
+def check_count(name: str, count: int, most: int = MOST_RANKED, least: int = 1) -> int:
+    if not least <= count <= most:
+        raise InputError(f"`{name}` must lie between {least} and {most:,}.")
+    return count

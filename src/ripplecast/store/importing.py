@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from ripplecast.importers import ReadOptions, find_sources, stage_frame, stage_source
+from ripplecast.importers import ReadOptions, Source, close_zips, find_sources, stage_frame, stage_source
 from ripplecast.importers.staged import REJECTED, Staged
 from ripplecast.parallel import map_tasks
 from ripplecast.store.merging import Merge, Part, merge_frame, merge_parts, plan, scan
@@ -42,11 +42,15 @@ def run_import(
 ) -> pl.DataFrame:
     """Posts are committed after the other tables, so a killed import is finished by running it again."""
     known = set(storage.table("sources").scan().collect()["digest"]) if storage.exists() else set()
-    sources = [*find_sources([path for path in inputs if isinstance(path, Path)])]
+    sources = find_sources([path for path in inputs if isinstance(path, Path)])
     frames = [frame for frame in inputs if isinstance(frame, pl.DataFrame)]
+    readable: list[Source | pl.DataFrame] = [*sources, *frames]
     with storage.writing(), scratch_for(storage, writing=not dry_run) as scratch:
         stage = partial(_stage, scratch, None if dry_run else storage.pictures, options)
-        files = map_tasks(stage, [*sources, *frames], "Reading", threads=1)
+        try:
+            files = map_tasks(stage, readable, "Reading", threads=1)
+        finally:
+            close_zips()
         parts = {name: found for name in PLAIN_TABLES if (found := _parts(files, name, known))}
         if dry_run or not parts:
             merges = {name: plan(storage.table(name), name, found, scratch) for name, found in parts.items()}
@@ -56,7 +60,7 @@ def run_import(
     return pl.DataFrame(rows, ACCOUNT)
 
 
-def _stage(scratch: Scratch, pictures: Path | None, options: ReadOptions, source: Any) -> _File:
+def _stage(scratch: Scratch, pictures: Path | None, options: ReadOptions, source: Source | pl.DataFrame) -> _File:
     with scratch.workbench() as folder:
         if isinstance(source, pl.DataFrame):
             staged = stage_frame(source, Path(folder), options)
