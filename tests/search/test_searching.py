@@ -82,6 +82,7 @@ def test_a_condition_that_nothing_meets_falls_back_to_words_and_says_so(small):
     answer = small.search('"staff shortages"')
     assert answer["post_id"][0] == "order"
     assert "exact phrases" in answer["note"][0]
+    assert small.search("water zebra")["note"][0] == "No post has `zebra`."
 
 
 @pytest.mark.parametrize("model", ["auto", "bm25"])
@@ -89,6 +90,7 @@ def test_a_condition_that_nothing_meets_falls_back_to_words_and_says_so(small):
     ("options", "expected"),
     [
         ({"at": START + timedelta(hours=1)}, {"news", "copy", "undated"}),
+        ({"at": START.date()}, {"news", "undated"}),
         ({"since": "2024-05-01 04:00"}, {"chat", "french", "passed"}),
         ({"author": "@Ann"}, {"news", "near", "chat", "french"}),
         ({"lang": "FR"}, {"french"}),

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 
 import polars as pl
 
-from ripplecast.api.base import MOST_RANKED, Workspace
+from ripplecast.api.base import Workspace, check_count
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.store.merging import merge_frame
 from ripplecast.tables.casting import as_frame, cast
@@ -44,8 +44,7 @@ class SearchApi(Workspace):
         from ripplecast.questions.search.question import QUESTION
         from ripplecast.questions.search.results import hits
 
-        if not 1 <= top <= MOST_RANKED:
-            raise InputError(f"`top` must lie between 1 and {MOST_RANKED:,}.")
+        check_count("top", top)
         half_life = None if recency is None else duration(recency)
         start, end = _moment("since", since), _moment("at", at)
         if start and end and start > end:

@@ -12,18 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from ripplecast.arrays import Array, Floats
 from ripplecast.errors import InputError
+from ripplecast.text.onnx_graph import MICROSOFT, OnnxGraph
 from ripplecast.text.pretrained import onnx_session
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 _LEVELS = 63  # a wider range of weights overflows on processors without VNNI
 _TABLES = ("word", "token_type", "position")
-_MICROSOFT = "com.microsoft"
 
 
 class Bert:
@@ -50,39 +49,35 @@ class Bert:
         return self.weights[f"{name}.weight"] @ state + self.weights[f"{name}.bias"]
 
 
-class _Graph:
+class _Graph(OnnxGraph):
     def __init__(self, weights: Mapping[str, Array], config: Mapping[str, Any]) -> None:
+        super().__init__()
         self.weights, self.config = weights, config
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
 
     def build(self) -> bytes:
-        state = self._node("LayerNormalization", "embedded", *self._pair("embeddings.LayerNorm"), **self._epsilon)
+        state = self.node("LayerNormalization", "embedded", *self._pair("embeddings.LayerNorm"), **self._epsilon)
         for layer in range(self.config["num_hidden_layers"]):
             state = self._layer(state, f"encoder.layer.{layer}")
-        shape = [1, "tokens", self.config["hidden_size"]]
-        first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("embedded", state))
-        graph = helper.make_graph(self.nodes, "bert", [first], [last], self.constants)
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
+        shape = 1, "tokens", self.config["hidden_size"]
+        return self.serialised(("embedded", shape), (state, shape))
 
     def _layer(self, state: str, name: str) -> str:
         heads = self.config["num_attention_heads"]
         parts = [self._dense(state, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        attended = self._node("MultiHeadAttention", *parts, domain=_MICROSOFT, num_heads=heads)
+        attended = self.node("MultiHeadAttention", *parts, domain=MICROSOFT, num_heads=heads)
         state = self._added(state, attended, f"{name}.attention.output")
-        wide = self._node("Gelu", self._dense(state, f"{name}.intermediate.dense"), domain=_MICROSOFT)
+        wide = self.node("Gelu", self._dense(state, f"{name}.intermediate.dense"), domain=MICROSOFT)
         return self._added(state, wide, f"{name}.output")
 
     def _added(self, state: str, change: str, name: str) -> str:
         inputs = self._dense(change, f"{name}.dense"), state, *self._pair(f"{name}.LayerNorm")
-        return self._node("SkipLayerNormalization", *inputs, domain=_MICROSOFT, **self._epsilon)
+        return self.node("SkipLayerNormalization", *inputs, domain=MICROSOFT, **self._epsilon)
 
     def _dense(self, rows: str, name: str) -> str:
         weight, bias = self._pair(name)
         scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _LEVELS
         levels = np.rint(weight.T / scales).astype(np.int8)
-        return self._node("DynamicQuantizeMatMul", rows, levels, scales, "", bias, domain=_MICROSOFT)
+        return self.node("DynamicQuantizeMatMul", rows, levels, scales, "", bias, domain=MICROSOFT)
 
     @property
     def _epsilon(self) -> dict[str, Any]:
@@ -90,12 +85,3 @@ class _Graph:
 
     def _pair(self, name: str) -> tuple[Array, Array]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-
-    def _node(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self.nodes.append(helper.make_node(operator, names, [output := f"node{len(self.nodes)}"], **attributes))
-        return output
-
-    def _constant(self, values: Array) -> str:
-        self.constants.append(numpy_helper.from_array(values, name := f"constant{len(self.constants)}"))
-        return name

@@ -30,7 +30,7 @@ _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 128
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
-_TEXTS_AT_ONCE = 2_000  # what a kill can lose
+_TEXTS_AT_ONCE = 2_000  # between two commits to the cache
 _WAIT_SECONDS = 60
 
 

@@ -84,12 +84,14 @@ def _terms(known: Lexicon, row: dict[str, Any]) -> tuple[tuple[Term, ...], tuple
     notes = []
     for word, stem in [pair for pair in pairs if pair[0] not in STOP_WORDS] or pairs:
         term = known.term(stem, inside=_counts_inside(word, row["text"]))
-        if term is None and len(pairs) <= _LONGEST_TYPED and (guess := known.corrected(stem)):
-            term = known.term(guess, inside=False)
-            notes.append(f"No post has `{word}`, so `{guess}` was searched for.")
-        for found in [replace(term, capitalised=word in capitalised)] if term else []:
-            terms[found.stem] = found
-        for part in _parts(known, word):
+        parts = _parts(known, word)
+        if not (term or parts) and len(pairs) <= _LONGEST_TYPED:
+            guess = known.corrected(stem)
+            term = known.term(guess, inside=False) if guess else None
+            notes.append(f"No post has `{word}`" + (f", so `{guess}` was searched for." if guess else "."))
+        if term:
+            terms[term.stem] = replace(term, capitalised=word in capitalised)
+        for part in parts:
             terms.setdefault(part.stem, part)
     kept = sorted(terms, key=lambda stem: -terms[stem].idf * terms[stem].weight)[:_MOST_TERMS]
     return tuple(term for stem, term in terms.items() if stem in kept), tuple(notes)

@@ -95,7 +95,7 @@ def _fold(pool: Pool, order: Ints, top: int) -> tuple[Ints, Ints, Ints]:
     A post's reposts and near-copies join it. The count covers the whole store up to the query's time.
     """
     passed_on, copied = reposts(pool.corpus), pool.wording.copies[pool.rows]
-    family, secondhand = passed_on.family[pool.rows], signs(pool, "repost")["repost"]
+    family, secondhand = passed_on.family[pool.rows], np.add(*signs(pool, "repost", "repost_comment").values())
     found: list[tuple[int, int, int]] = []
     left = order
     while len(left) and len(found) < top:

@@ -16,7 +16,8 @@ _PERSONAL = r"(?i-u:\b(?:i|im|my|me|u|ur|lol|lmao|omg|haha\w*|wtf|shit|fuck\w*)\
 _TEXT = pl.col("text").fill_null("")
 _SIGNS = {
     "link": pl.col("urls").list.len() > 0,
-    "repost": _TEXT.str.contains(RETWEET) | pl.col("kind").eq_missing("repost"),
+    "repost": _TEXT.str.contains(RETWEET),
+    "repost_comment": pl.col("kind").eq_missing("repost"),
     "quotes_repost": _TEXT.str.contains(r"(?i-u:\brt\b)|//@"),
     "reply": _TEXT.str.contains(r"^\s*(?:回复)?@") | pl.col("kind").eq_missing("reply"),
     "characters": _TEXT.str.len_bytes().log1p(),  # a Chinese character says about as much as three letters

@@ -31,6 +31,7 @@ PRIOR = {
     "burst_6h_again": 0.3,
     "link": 0.25,
     "repost": -0.8,
+    "repost_comment": -0.25,
     "reply": -0.15,
     "personal": -0.1,
     "length": 0.1,
