@@ -136,7 +136,8 @@ class PopularityApi(Workspace):
         corpus, task = self._task(**options)
         if task.is_draft:
             raise InputError("An `observe` of 0 means a draft: give its text in place of a post's id.")
-        asked = find_question(_QUESTION).prepare(corpus, task, pl.DataFrame({"post_id": [str(post).strip()]}))
+        row = corpus.post_ids.values.slice(corpus.find_post(post), 1)
+        asked = find_question(_QUESTION).prepare(corpus, task, row.to_frame("post_id"))
         fitted = self._fitted(_QUESTION, model, corpus, task)
         refuse_if_blind(seen(fitted.model, corpus, asked))
         return fitted, asked

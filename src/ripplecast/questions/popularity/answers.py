@@ -65,5 +65,5 @@ def forecasts(model: PopularityModel, present: Corpus, asked: pl.DataFrame) -> p
         ages = {"age_hours": examples.window / 3600, "horizon_hours": examples.horizon / 3600}
         columns = {"observed": np.round(observed).astype(np.int64), **columns, **ages}
     numbers = pl.DataFrame({**columns, **found.parameters})
-    notes = doubts.notes(model, examples, asked)
+    notes = doubts.notes(model, examples, asked, columns["high"])
     return pl.DataFrame([asked.to_series(0), *numbers, *explain(effects, len(examples)), *notes])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools
+from ripplecast.arrays import Bools, Floats
 from ripplecast.errors import TooLittleData
 from ripplecast.questions.popularity.drafts import MOSTLY, Counting
 from ripplecast.questions.popularity.examples import Examples
@@ -18,9 +18,9 @@ _FEW = 200
 _STRETCH = 2  # a factor by which an age may lie outside those of training
 
 
-def notes(model: PopularityModel, examples: Examples, asked: pl.DataFrame) -> pl.DataFrame:
+def notes(model: PopularityModel, examples: Examples, asked: pl.DataFrame, high: Floats) -> pl.DataFrame:
     """`note` and `note_keys`."""
-    doubts = _of_drafts(model, model.counting, examples, asked) if model.counting else _of_posts(examples)
+    doubts = _of_drafts(model, model.counting, examples, asked, high) if model.counting else _of_posts(examples)
     if not model.counting:
         beyond = (examples.window * _STRETCH < model.ages[0]) | (examples.horizon > _STRETCH * model.ages[1])
         doubts["ages"] = beyond, "No post in training was followed at such ages."
@@ -64,7 +64,9 @@ def _of_posts(examples: Examples) -> Doubts:
     }
 
 
-def _of_drafts(model: PopularityModel, counting: Counting, examples: Examples, asked: pl.DataFrame) -> Doubts:
+def _of_drafts(
+    model: PopularityModel, counting: Counting, examples: Examples, asked: pl.DataFrame, high: Floats
+) -> Doubts:
     target, authors = model.task.target, model.history.authors
     better = f" --target {counting.better} says more." if counting.better else ""
     stranger = authors.index(examples.posts["author_id"]) < 0
@@ -74,10 +76,10 @@ def _of_drafts(model: PopularityModel, counting: Counting, examples: Examples, a
             counting.capped > MOSTLY,
             f"{counting.capped:.0%} of past posts reached the platform's cap on {target}: go by `p_capped`.{better}",
         ),
-        "cap": (np.isfinite(counting.cap), f'{counting.cap:,.0f} is the cap, and means "at least".'),
+        "cap": (high >= counting.cap, f'{counting.cap:,.0f} is the cap, and means "at least".'),
         "stranger": (
             stranger & (len(authors) > 0),
-            "There is no earlier post of this author to go by, so they are taken to be like the others here.",
+            "No earlier post of its author is known, so they are taken to be like the others here.",
         ),
         "ageless": (
             asked["horizon"].is_not_null().to_numpy() & (counting.half_life == 0),

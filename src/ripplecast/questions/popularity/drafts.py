@@ -27,9 +27,10 @@ from ripplecast.tables.schema import COUNTERS, WEIBO_CAP, at_cap
 from ripplecast.times import DAY, HOUR, seconds
 
 MOSTLY = 0.5
-_HALF_LIVES = HOUR * 2.0 ** np.arange(-2, 5)
+_HALF_LIVES = HOUR * 2.0 ** np.arange(-2, 4)
 _USUAL_HALF_LIFE = 2 * HOUR
 _EVIDENCE = 8  # in chi-squared, before another half-life replaces the usual one
+_REGULAR = 20  # posts that give an author a level of their own
 _RIPE = 0.25  # of its final count: a younger post says too little about it
 _BEYOND_CAP = 0.8  # deviations: the mean of a normal's upper half
 
@@ -112,14 +113,14 @@ def _ripeness(age: Floats, half_life: float) -> Floats:
 def _half_life(count: Floats, age: Floats, authors: pl.Series, *, exact: bool) -> float:
     """The usual half-life, unless young and old posts clearly show another.
 
-    An estimated reading time is only a lower bound, so there the usual thing is to assume that all had settled.
+    An estimated reading time is only a lower bound, so there all are taken to have settled, and only the timelines of
+    regular authors can show otherwise: a search also returns old posts for being hits.
     """
-    usual = _USUAL_HALF_LIFE if exact else 0.0
+    regular = authors.to_frame().select(pl.len().over("author_id") >= _REGULAR).to_series().to_numpy()
+    usual, rows = (_USUAL_HALF_LIFE, slice(None)) if exact else (0.0, regular)
+    count, age, group = count[rows], age[rows], np.where(regular, authors.rank("dense").fill_null(0), 0)[rows]
     if len(count) < LEAST_EXAMPLES or not count.any():
         return usual
-    level = pl.DataFrame({"author": authors, "log": np.log1p(count)})
-    regular = level.select(pl.len().over("author") >= 5).to_series().to_numpy()
-    group = np.where(regular, authors.rank("dense").fill_null(0).to_numpy(), 0)
     misfits = {life: _misfit(count, _ripeness(age, life), group) for life in (0.0, *_HALF_LIVES)}
     best = min(misfits, key=misfits.__getitem__)
     return float(best if len(count) * (1 - misfits[best] / max(misfits[usual], 1e-12)) > _EVIDENCE else usual)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from ripplecast.questions.popularity.task import Task
 from ripplecast.times import DAY, HOUR
 
 _LEAST_POSTS, _LEAST_DAYS = 100, 7
-_HELD_OUT = 0.4
+_BLOCKS = 5  # in time: each but the first is held out of a fit to those before it
+_HARMONICS = 3
 _SHRINK = 10  # the ridge penalty, in hours' worth of posts
 _TRIED = 0.01  # the share of posts that an hour needs, to be recommended
 _BEST = 3
@@ -47,8 +49,9 @@ def best_hours(corpus: Corpus, task: Task) -> Hours:
     # Posts of one hour of one day often share an event, so together they count once.
     cells, cell, posts = np.unique(examples.time // HOUR, return_inverse=True, return_counts=True)
     luck, hour = np.bincount(cell, beyond_the_author(examples)) / posts, ((cells + zone) % 24).astype(np.int64)
-    older = int(len(cells) * (1 - _HELD_OUT))
-    slope = slope_of(_effects(hour[:older], luck[:older])[hour[older:]], luck[older:])
+    cuts = np.linspace(0, len(cells), _BLOCKS + 1).astype(int)[1:]
+    foretold = [_effects(hour[:start], luck[:start])[hour[start:end]] for start, end in pairwise(cuts)]
+    slope = slope_of(np.concatenate(foretold), luck[cuts[0] :])
     if not slope:
         return Hours("no_difference", "No detectable difference between hours on held-out posts.", size, zone)
 
@@ -74,8 +77,8 @@ def beyond_the_author(examples: Examples) -> Floats:
 
 
 def _effects(hour: Ints, luck: Floats) -> Floats:
-    """A smooth curve over the 24 hours: two harmonics, shrunk toward none, and 0 for the average post."""
-    angles = 2 * np.pi * np.outer(np.arange(24), (1, 2)) / 24
+    """A smooth curve over the 24 hours: a few harmonics, shrunk toward none, and 0 for the average post."""
+    angles = 2 * np.pi * np.outer(np.arange(24), np.arange(_HARMONICS) + 1) / 24
     waves = np.hstack([np.sin(angles), np.cos(angles)])
     waves -= waves[hour].mean(axis=0)
-    return waves @ np.linalg.solve(waves[hour].T @ waves[hour] + _SHRINK * np.eye(4), waves[hour].T @ luck)
+    return waves @ np.linalg.solve(waves[hour].T @ waves[hour] + _SHRINK * np.eye(2 * _HARMONICS), waves[hour].T @ luck)

@@ -43,7 +43,7 @@ class Popularity(Question):
         counted = max(column.count() for column in posts.select(COUNTERS)[own_originals(corpus)])
         if max(counted, posts.filter(kind="repost")["root_id"].drop_nulls().n_unique()) >= LEAST_EXAMPLES:
             return None
-        return f"{LEAST_EXAMPLES} originals with counters or with their reposts: import a timeline or a search crawl."
+        return f"It needs {LEAST_EXAMPLES} originals with counters or reposts. Import a timeline or a search crawl."
 
     def prepare(self, present: Corpus, task: Task, rows: pl.DataFrame) -> pl.DataFrame:
         asked = cast(rows, _DRAFT if task.is_draft else _POST)

@@ -55,7 +55,7 @@ def labelled(corpus: Corpus, task: Task, rng: Generator, *, with_readings: bool 
         raise TooLittleData(
             f"Forecasting a post under way needs {LEAST_EXAMPLES} posts whose {task.target} were followed {span}, and "
             f"there are {count}. Import more posts with {' or '.join(sources) or 'their reposts, and ask for those'}. "
-            "One crawl of counters can forecast a draft: `ripplecast popularity --text DRAFT`."
+            "One crawl of counters is enough for drafts: pass --text DRAFT, or --observe 0 to `train` and `evaluate`."
         )
     return examples
 
@@ -123,9 +123,9 @@ def cascade_numbers(corpus: Corpus, ids: pl.Series) -> Ints:
     rows = cascades(corpus).ids.index(ids)
     if (rows == UNKNOWN).any():
         stranger = ids[int(np.argmax(rows == UNKNOWN))]
-        kind, root = corpus.take(np.array([corpus.find_post(stranger)]), "kind", "root_id").row(0)
-        hint = f"Ask about its original, `{root}`." if root else "Ask about an original."
-        raise InputError(f"Post `{stranger}` is a {kind}. {hint}")
+        found, kind, root = corpus.take(np.array([corpus.find_post(stranger)]), "post_id", "kind", "root_id").row(0)
+        wanted = root or (found if kind == "original" else None)
+        raise InputError(f"`{stranger}` is not the id of an original." + f" Ask about `{wanted}`." * bool(wanted))
     return rows
 
 

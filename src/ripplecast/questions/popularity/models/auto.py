@@ -34,7 +34,7 @@ _SURE_POSTS = 1_000  # with fewer, it does so too unless the rest beats it on he
 _HELD_OUT = 0.3
 _LARGEST = 0.995  # a quantile of early counts
 _PROCESS_POINTS = 4_000  # its cost is cubic. With over twice as many examples, trees do as well alone
-_PROCESS_SHARE = 0.6
+_PROCESS_SHARE, _PROCESS_SHARE_OF_DRAFTS = 0.6, 0.5
 _RELEVANCE = 0.35  # the power of a feature's gain in the trees that scales it for the process
 _FINE = ("content.topic", "time.weekday", "author.activity.gap", "author.activity.posts")  # noise, in small data
 _SMALLEST_GAIN = np.log2(1.1)  # between two wordings, that is worth telling
@@ -130,8 +130,9 @@ class Auto(PopularityModel):
         effects = _sum(*({name.split(".")[1]: moves[:, place]} for place, name in enumerate(names)))
         if not parts:
             return guess, effects
-        effects = _sum(effects, {name: _PROCESS_SHARE * part for name, part in parts.items() if name != FEATURES})
-        return (1 - _PROCESS_SHARE) * guess + _PROCESS_SHARE * sum(parts.values()), effects
+        share = _PROCESS_SHARE_OF_DRAFTS if self.task.is_draft else _PROCESS_SHARE
+        effects = _sum(effects, {name: share * part for name, part in parts.items() if name != FEATURES})
+        return (1 - share) * guess + share * sum(parts.values()), effects
 
     def _inputs(self, examples: Examples) -> _Inputs:
         features, meaning = examples.features, np.zeros((len(examples), 0))

@@ -11,15 +11,16 @@ from ripplecast.arrays import Floats
 from ripplecast.questions.popularity.ranges import HIGH, LOW, Errors
 
 _HALF_LIVES = np.array([1, 3, 12, 48, 240])  # steps
-_USUAL = np.array([0.1, 0.2, 0.4, 0.3, 0, 0, 0])  # the weights where there is little to learn from
-_SHRINK = 20
+_USUAL = np.array([0.2, 0.3, 0.3, 0.1, 0, 0, 0, 0.2, 0.4, 0.4])  # the terms' weights, with little to learn from
+_SHRINK = 200
+_STEADY = 0.5  # the gap between its log rates over long memories at which a series stops counting as steady
 _WARM_UP = 3  # steps
 _MOST_ORIGINS = 20_000
 
 
 @dataclass(frozen=True)
 class Forecaster:
-    weights: Floats  # levels by steps ahead
+    weights: Floats  # terms by steps ahead
     of_steps: Errors
     of_totals: Errors
     examples: int
@@ -30,30 +31,33 @@ class Forecaster:
         back, ahead = counts.shape[1], len(rhythm) - counts.shape[1]
         series, origin = np.nonzero(np.cumsum(counts, axis=1)[:, _WARM_UP : back - ahead])
         series, origin = (places[:: len(series) // _MOST_ORIGINS + 1] for places in (series, origin + _WARM_UP))
-        levels = _levels(counts, rhythm)[series, origin]
+        rates = _rates(counts, rhythm)[series, origin]
+        terms, steady = _terms(rates)
         truth = sliding_window_view(counts, ahead, axis=1)[series, origin + 1]
         busy = sliding_window_view(rhythm, ahead)[origin + 1]
 
-        weighted = levels.T / (levels[:, 2] + 0.2) ** 1.5  # between Poisson and proportional noise
-        misfit = truth / busy - (levels @ _USUAL)[:, None]
-        weights = _USUAL[:, None] + np.linalg.solve(
-            weighted @ levels + _SHRINK * np.eye(len(_USUAL)), weighted @ misfit
-        )
-        guess = np.maximum(levels @ weights, 0) * busy
+        weighted = terms.T / (rates[:, 2] + 0.2) ** 1.5  # between Poisson and proportional noise
+        misfit, penalty = truth / busy - (terms @ _USUAL)[:, None], _SHRINK * np.eye(len(_USUAL))
+        weights = _USUAL[:, None] + np.linalg.solve(weighted @ terms + penalty, weighted @ misfit)
+        guess = np.maximum(terms @ weights, 0) * busy
         some = np.arange(len(guess)), np.arange(len(guess)) % ahead
         pairs = (guess[some], truth[some]), (guess.sum(axis=1), truth.sum(axis=1))
-        of_steps, of_totals = (Errors.fit(np.log2(1 + given), np.log2(1 + true)) for given, true in pairs)
-        return cls(weights, of_steps, of_totals, len(guess))
+        errors = (Errors.fit(np.log2(1 + given), np.log2(1 + true), _scale(given, steady)) for given, true in pairs)
+        return cls(weights, next(errors), next(errors), len(guess))
 
-    def steps(self, counts: Floats, rhythm: Floats) -> Floats:
-        """Each series' expected count in each coming step."""
-        return np.maximum(_levels(counts, rhythm)[:, -1] @ self.weights, 0) * rhythm[counts.shape[1] :]
+    def totals(self, counts: Floats, rhythm: Floats) -> dict[str, Floats]:
+        """Each series' `forecast`, `low` and `high` over the whole horizon."""
+        steps, steady = self._steps(counts, rhythm)
+        return _with_range(steps.sum(axis=1), steady, self.of_totals)
 
+    def curve(self, counts: Floats, rhythm: Floats) -> dict[str, Floats]:
+        """The same for each coming step of the first series."""
+        steps, steady = self._steps(counts, rhythm)
+        return _with_range(steps[0], steady[:1], self.of_steps)
 
-def with_range(forecast: Floats, errors: Errors) -> dict[str, Floats]:
-    low, high = np.round(np.maximum(2 ** errors.outcomes(np.log2(1 + forecast))[:, [LOW, HIGH]].T - 1, 0))
-    forecast = np.round(forecast, 2)
-    return {"forecast": forecast, "low": np.minimum(low, forecast), "high": np.maximum(high, forecast)}
+    def _steps(self, counts: Floats, rhythm: Floats) -> tuple[Floats, Floats]:
+        terms, steady = _terms(_rates(counts, rhythm)[:, -1])
+        return np.maximum(terms @ self.weights, 0) * rhythm[counts.shape[1] :], steady
 
 
 def usual(counts: Floats, rhythm: Floats) -> Floats:
@@ -63,12 +67,29 @@ def usual(counts: Floats, rhythm: Floats) -> Floats:
     return counts[:, :until].sum(axis=1) / rhythm[:until].sum() * rhythm[back:].sum()
 
 
-def _levels(counts: Floats, rhythm: Floats) -> Floats:
-    """Series by steps by terms: the rate over each memory, free of the rhythm, and how far it is surging."""
-    keep, sums, exposure = 0.5 ** (1 / _HALF_LIVES), np.zeros((len(counts), len(_HALF_LIVES))), 0.0
-    rates = np.empty((*counts.shape, len(_HALF_LIVES)))
+def _rates(counts: Floats, rhythm: Floats) -> Floats:
+    """Series by steps by memories, free of the rhythm."""
+    keep, sums = 0.5 ** (1 / _HALF_LIVES), np.zeros((len(counts), len(_HALF_LIVES)))
+    rates, exposure = np.empty((*counts.shape, len(keep))), np.zeros(len(keep))
     for step in range(counts.shape[1]):
         sums, exposure = keep * sums + counts[:, step, None], keep * exposure + rhythm[step]
         rates[:, step] = sums / exposure
-    noise = np.sqrt(rates[..., 3:4] + 0.1)
-    return np.concatenate([rates, np.maximum(rates[..., 1:3] - rates[..., 3:] - noise * (0.5, 0.25), 0)], axis=2)
+    return rates
+
+
+def _terms(rates: Floats) -> tuple[Floats, Floats]:
+    """A series in flux goes by its rates and surges, a steady one by its long memories. Also how steady each is."""
+    steady = np.exp(-((np.ptp(np.log(rates[:, 2:] + 0.02), axis=1, keepdims=True) / _STEADY) ** 2))
+    surges = np.maximum(rates[:, 1:3] - rates[:, 3:] - np.sqrt(rates[:, 3:4] + 0.1) * (0.5, 0.25), 0)
+    return np.hstack([(1 - steady) * np.hstack([rates, surges]), steady * rates[:, 2:]]), steady[:, 0]
+
+
+def _scale(forecast: Floats, steady: Floats) -> Floats:
+    """The likely size of a log error: Poisson noise, and the doubt about a series in flux."""
+    return np.sqrt(2 / (1 + forecast) + 0.03 + 0.5 * (1 - steady))
+
+
+def _with_range(forecast: Floats, steady: Floats, errors: Errors) -> dict[str, Floats]:
+    outcomes = errors.outcomes(np.log2(1 + forecast), _scale(forecast, steady))
+    (low, high), forecast = np.round(np.maximum(2 ** outcomes[:, [LOW, HIGH]].T - 1, 0)), np.round(forecast, 2)
+    return {"forecast": forecast, "low": np.minimum(low, forecast), "high": np.maximum(high, forecast)}

@@ -12,7 +12,7 @@ from ripplecast.arrays import Floats
 from ripplecast.corpus import Corpus
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.questions.popularity.volume.counts import Grid, hashtag_counts, keyword_counts, leading_hashtags
-from ripplecast.questions.popularity.volume.levels import Forecaster, usual, with_range
+from ripplecast.questions.popularity.volume.levels import Forecaster, usual
 from ripplecast.tables.schema import TIME
 from ripplecast.times import HOUR, moment, spell
 
@@ -62,12 +62,13 @@ def volume_of(corpus: Corpus, term: str, horizon: float | None, *, is_hashtag: b
         )
     others = leading_hashtags(corpus, grid)[1]
     forecaster = _fitted(np.vstack([counts, others[(others != counts).any(axis=1)]]), grid, rhythm)
-    steps = forecaster.steps(counts, rhythm)[0]
+    coming = forecaster.curve(counts, rhythm)
+    steps = coming["forecast"]
 
     shown = min(grid.back, _SHOWN * grid.ahead)
     ends, past = grid.ends[grid.back - shown :], counts[0, -shown:]
     times = pl.Series("end", (ends * 1e6).round().astype(np.int64)).cast(TIME)
-    parts = [pl.DataFrame({"observed": past.astype(np.int64)}), pl.DataFrame(with_range(steps, forecaster.of_steps))]
+    parts = [pl.DataFrame({"observed": past.astype(np.int64)}), pl.DataFrame(coming)]
     peak = int(np.convolve(np.pad(np.append(past, steps), 1, "edge"), (1, 2, 1), "valid").argmax())
     return Volume(
         term=term,
@@ -107,8 +108,7 @@ def _fitted(counts: Floats, grid: Grid, rhythm: Floats) -> Forecaster:
 
 
 def _totals(counts: Floats, rhythm: Floats, forecaster: Forecaster) -> pl.DataFrame:
-    steps, normal = forecaster.steps(counts, rhythm), usual(counts, rhythm)
-    ahead, back = steps.shape[1], counts.shape[1]
+    normal, back, ahead = usual(counts, rhythm), counts.shape[1], len(rhythm) - counts.shape[1]
     recent = counts[:, -ahead:].sum(axis=1)
     expected = normal * rhythm[back - ahead : back].sum() / rhythm[back:].sum()
     unusual = np.abs(recent - expected) > np.maximum(_SURE * np.sqrt(expected + 1), (_CHANGE - 1) * expected)
@@ -117,7 +117,7 @@ def _totals(counts: Floats, rhythm: Floats, forecaster: Forecaster) -> pl.DataFr
         {
             "observed": recent.astype(np.int64),
             "usual": normal.round(2),
-            **with_range(steps.sum(axis=1), forecaster.of_totals),
+            **forecaster.totals(counts, rhythm),
             "reasons": [[_REASONS[key]] for key in keys],
             "reason_keys": [[key] for key in keys],
         }
