@@ -1,11 +1,14 @@
 """The cost of importing simulated posts written as crawler CSV, Twitter JSON Lines and Parquet, and of twarc-csv.
 
-python -m benchmarks.importing [POSTS] [PATH_OF_TWARC2]
+python -m benchmarks.importing [POSTS] [A_PYTHON_THAT_HAS_TWARC_CSV]
 """
 
 import json
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +17,12 @@ from benchmarks.measure import COMMAND, run, simulated_tables, timed
 from ripplecast.importers import ReadOptions, find_sources, stage_source
 from ripplecast.tables.times import API_FORM
 
+# Its library, since the twarc2 command wants an API key even to convert a file.
+TWARC_CSV = """
+import sys, twarc_csv
+with open(sys.argv[1], encoding="utf-8") as infile, open(sys.argv[2], "w", encoding="utf-8") as outfile:
+    twarc_csv.CSVConverter(infile, outfile, hide_progress=True).process()
+"""
 PAGE = 100  # tweets in a v2 response
 # Real tweets are mostly fields that nobody reads; these bring ours to the usual 2 to 5 kB.
 UNREAD = {f"profile_setting_{n}": f"https://example.org/{n:020}" if n % 3 == 0 else False for n in range(36)}
@@ -100,34 +109,39 @@ def write_v2(posts: pl.DataFrame, path: Path) -> None:
             file.write(json.dumps({"data": [*map(tweet, page)], "includes": includes}) + "\n")
 
 
-def measure(name: str, path: Path, posts: int, folder: Path):
-    def read():
-        staged = stage_source(find_sources([path])[0], folder / "parts", folder, ReadOptions())
-        assert staged.parts, staged
+# Each file with its writer and its share of the posts.
+FILES = {"search.csv": (write_crawler_csv, 1), "v1.jsonl": (write_v1, 5), "v2.jsonl": (write_v2, 10)}
 
-    reading = timed(read)
-    whole = run(*COMMAND, "import", path, "--store", folder / name)
-    print(f"{name}: {posts:,} posts, {path.stat().st_size / 2**20:,.0f} MB")
-    print(f"  reading: {posts / reading.wall:,.0f} posts/s, {posts / reading.cpu:,.0f} posts per CPU s")
-    print(f"  import:  {posts / whole.wall:,.0f} posts/s, {posts / whole.cpu:,.0f} posts per CPU s; {whole}")
-    return whole
+
+def write_files(source: Path, folder: Path) -> None:
+    posts = pl.read_parquet(source)
+    for name, (write, share) in FILES.items():
+        write(posts.head(posts.height // share), folder / name)
+
+
+def read(path: Path, folder: Path) -> None:
+    staged = stage_source(find_sources([path])[0], folder / "parts", folder, ReadOptions())
+    assert staged.parts, staged
 
 
 def main(count: int, twarc: str | None) -> None:
-    tables = simulated_tables(count)
-    posts = pl.read_parquet(tables / "posts.parquet")
+    parquet = simulated_tables(count) / "posts.parquet"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        measure("Parquet", tables / "posts.parquet", posts.height, folder)
-        write_crawler_csv(posts, csv := folder / "search.csv")
-        measure("crawler CSV", csv, posts.height, folder)
-        write_v1(tweets := posts.head(count // 5), lines := folder / "v1.jsonl")
-        measure("Twitter v1.1", lines, tweets.height, folder)
-        write_v2(tweets := posts.head(count // 10), lines := folder / "v2.jsonl")
-        ours = measure("Twitter v2", lines, tweets.height, folder)
+        # A command's peak memory is never below ours when it starts, so this process stays small until they have run.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(write_files, parquet, folder).result()
+        sizes = {parquet: count} | {folder / name: count // share for name, (_, share) in FILES.items()}
+        imports = {path: run(*COMMAND, "import", path, "--store", folder / f"store-{path.stem}") for path in sizes}
+        for path, posts in sizes.items():
+            print(f"{path.name}: {posts:,} posts, {path.stat().st_size / 2**20:,.0f} MB")
+            for step, cost in (("reading", timed(partial(read, path, folder))), ("import", imports[path])):
+                print(f"  {step}: {posts / cost.wall:,.0f} posts/s, {posts / cost.cpu:,.0f} per CPU s ({cost})")
         if twarc:
-            theirs = run(twarc, "--log", folder / "log", "csv", "--hide-progress", "--hide-stats", lines, csv)
-            print(f"  twarc-csv: {theirs}; {theirs.cpu / ours.cpu:.1f} times our whole import's CPU time")
+            theirs = run(twarc, "-c", TWARC_CSV, folder / "v2.jsonl", folder / "v2.csv")
+            print(
+                f"twarc-csv on v2.jsonl: {theirs.cpu / imports[folder / 'v2.jsonl'].cpu:.1f} times our CPU ({theirs})"
+            )
 
 
 if __name__ == "__main__":

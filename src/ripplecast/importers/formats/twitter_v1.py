@@ -91,6 +91,9 @@ def _read(batch: Batch, reading: Reading) -> None:
         if not tweets.height:
             return
         seen = tweets.inherit(seen)
+        # A popular tweet comes again with each retweet. Only dated copies add anything: a reading of its counters.
+        fresh = tweets.text("id_str", "id").is_last_distinct() | seen.is_not_null()
+        tweets, seen = tweets.filter(fresh), seen.filter(fresh)
 
 
 FORMAT = Format("Twitter API v1.1", _read, _fits, _shape(twitter.MAX_NESTING - 1))
