@@ -27,7 +27,7 @@ def fold(make_corpus, posts_of):
     pairs = [(user, friend) for circle in circles for user in circle for friend in circle]
     pairs += [(user, f"star{rng.integers(6)}") for circle in circles for user in circle]
     cascades = []
-    for _ in range(500):
+    for _ in range(2_000):
         friends = rng.permutation(circles[rng.integers(60)])[: rng.integers(4, 7)].tolist()
         cascades.append([*friends, f"star{rng.integers(6)}"])
     follows = [{"follower_id": user, "followee_id": other} for user, other in pairs]

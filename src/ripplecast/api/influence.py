@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
-from ripplecast.api.base import MOST_RANKED, Workspace
+from ripplecast.api.base import Workspace, check_count
 from ripplecast.corpus import Corpus
-from ripplecast.errors import InputError
 
 if TYPE_CHECKING:
     from ripplecast.questions.influence.sway import Sway
@@ -38,7 +37,7 @@ class InfluenceApi(Workspace):
         from ripplecast.questions.influence.answers import exposed_users, post_exposure
         from ripplecast.questions.influence.sway import sway
 
-        _check_count("top", top, MOST_RANKED)
+        check_count("top", top)
         corpus, task, _ = self._setup("influence", {}, training=False)
         cascade, user_id = post_exposure(corpus, post), None if user is None else corpus.find_user(user)
         fitted = self._fitted("influence", model, corpus, task)
@@ -54,20 +53,20 @@ class InfluenceApi(Workspace):
         from ripplecast.questions.influence.influencers import ranking, seed_set
 
         if seeds is None:
-            return ranking(self._influence_corpus(), _check_count("top", top, MOST_RANKED), hashtag)
-        return seed_set(self._influence_corpus(), _check_count("seeds", seeds, MOST_SEEDS), hashtag)
+            return ranking(self._influence_corpus(), check_count("top", top), hashtag)
+        return seed_set(self._influence_corpus(), check_count("seeds", seeds, MOST_SEEDS), hashtag)
 
     def backtest_influencers(self, hashtag: str | None = None, *, seeds: int = 10) -> pl.DataFrame:
         """How many people the accounts picked from older reposts went on to reach, beside other ways of picking."""
         from ripplecast.questions.influence.influencers import backtest
 
-        return backtest(self._influence_corpus(), _check_count("seeds", seeds, MOST_SEEDS), hashtag)
+        return backtest(self._influence_corpus(), check_count("seeds", seeds, MOST_SEEDS), hashtag)
 
     def export_deepinf(self, folder: str | PathLike[str], seed: int = 0, **sampling: Any) -> dict[str, Any]:
         """Write the store's exposures in the layout that DeepInf's own code reads. Returns what was written."""
         from ripplecast.questions.influence.deepinf.published import export
 
-        _check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
+        check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
         return export(self._influence_corpus(), Path(folder), sampling, seed)
 
     def evaluate_deepinf(
@@ -83,15 +82,9 @@ class InfluenceApi(Workspace):
         """Train and test the paper's models on a folder in its layout, by its protocol. The store is not used."""
         from ripplecast.questions.influence.deepinf.published import evaluate
 
-        _check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
+        check_count("seed", seed, LARGEST_RANDOM_SEED, least=0)
         names = [models] if isinstance(models, str) else models
         return evaluate(Path(folder), names, options, seed, shuffle=shuffle, ablate=ablate)
 
     def _influence_corpus(self) -> Corpus:
         return self._setup("influence", {}, training=False)[0]
-
-
-def _check_count(name: str, count: int, most: int, least: int = 1) -> int:
-    if not least <= count <= most:
-        raise InputError(f"`{name}` must lie between {least} and {most:,}.")
-    return count

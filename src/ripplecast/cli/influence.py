@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import App
 
@@ -115,7 +115,7 @@ def export_deepinf(*, output: Path, seed: int = 0, **options: ModelOptions) -> N
     output
         The folder.
     """
-    emit(wrote := run.store.export_deepinf(output, seed, **options))
+    emit(wrote := run.store.export_deepinf(output, seed, **_underscored(options)))
     say(f"Wrote {wrote['instances']:,} instances, {wrote['positives']:,} of them positive, to {output}.")
 
 
@@ -144,7 +144,11 @@ def evaluate_deepinf(
         Also run each model without instance normalisation, and without vertex features.
     """
     models = model or ["deepinf-gat"]
-    show(run.store.evaluate_deepinf(folder, models, seed=seed, shuffle=not in_order, ablate=ablate, **options))
+    show(
+        run.store.evaluate_deepinf(
+            folder, models, seed=seed, shuffle=not in_order, ablate=ablate, **_underscored(options)
+        )
+    )
     if not in_order:
         say("Instances were shuffled, so one cascade may be on both sides of the split, which flatters scores.", "dim")
 
@@ -185,3 +189,7 @@ def show_influencers(found: pl.DataFrame) -> None:
 
 def _percent(chance: float) -> str:
     return f"{100 * chance:.2g}%" if chance < 0.1 else f"{chance:.0%}"
+
+
+def _underscored(options: dict[str, str]) -> dict[str, Any]:
+    return {name.replace("-", "_"): value for name, value in options.items()}

@@ -8,7 +8,7 @@ def _entry(name: str, path: str, summary: str, extra: str | None = None) -> Entr
 
 
 MODELS = [
-    _entry("auto", "auto:Auto", "Trees and a regression on each user's history, ties and likeness to the members."),
+    _entry("auto", "auto:Auto", "A regression and trees on each user's history, ties and likeness to the members."),
     _entry("naive", "naive:Naive", "The join rate by number of active neighbours."),
     _entry("deepinf-gat", "gat:Gat", "DeepInf: graph attention over a sampled ego network.", "neural"),
     _entry("deepinf-gcn", "gcn:Gcn", "DeepInf: graph convolutions over a sampled ego network.", "neural"),

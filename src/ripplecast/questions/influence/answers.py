@@ -13,7 +13,7 @@ from ripplecast.corpus.prefixes import post_prefix
 from ripplecast.corpus.ties import ties
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.influence.exposures import Exposures
-from ripplecast.questions.influence.history import joins_by
+from ripplecast.questions.influence.history import count_by, history
 from ripplecast.questions.influence.model import InfluenceModel
 from ripplecast.questions.influence.reasons import NOTES, REASONS
 
@@ -47,9 +47,8 @@ def exposed_users(model: InfluenceModel, corpus: Corpus, cascade: Exposures, top
     active[members] = 0
     users, room = np.flatnonzero(active), max(SHORTLIST, 3 * top)
     exposed = len(users)
-    if exposed > room:
-        promise = np.sqrt(active[users]) * (1 + joins_by(corpus, users, np.full(exposed, np.inf)))
-        users = np.sort(users[np.argsort(-promise, kind="stable")[:room]])
+    promise = np.sqrt(active[users]) * (1 + count_by(history(corpus), users, np.full(exposed, np.inf)))
+    users = users[np.argsort(-promise, kind="stable")[:room]]  # this order also breaks ties in chance
     chance = model.predict(corpus, for_users(cascade, users))
     best = np.argsort(-chance, kind="stable")[:top]
     rows, ids = for_users(cascade, users[best]), corpus.people[users[best]].alias("user_id")

@@ -50,8 +50,8 @@ class Exposures:
             undated = ~prefixes.dated
             prefixes.time[np.repeat(undated, prefixes.lengths)] = np.repeat(at[undated], prefixes.lengths[undated])
         end = places_after(prefixes.time, start, end, at)
-        user = corpus.people.index(asked["user_id"])
-        return cls(prefixes.user, prefixes.time, asked["text"], start, end, user, at, at, np.arange(len(at)))
+        user, horizon = corpus.people.index(asked["user_id"]), np.minimum(at, now)
+        return cls(prefixes.user, prefixes.time, asked["text"], start, end, user, at, horizon, np.arange(len(at)))
 
     def __len__(self) -> int:
         return len(self.user)

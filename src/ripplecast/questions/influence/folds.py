@@ -19,6 +19,7 @@ from ripplecast.times import moment
 
 CUT, CLOSE = 0.7, 0.8  # shares of the reposts; the rest are there to let the labels ripen
 TEST_SHARE = 0.125  # of the cascades, where they are split whole
+LEAST_TESTED = 10  # exposures with each label
 MOST_ASKED = 40_000
 MOST_MEMBERS = 20_000_000  # over all the asked rows
 
@@ -35,7 +36,7 @@ def held_out(corpus: Corpus, plan: Plan) -> Fold:
     rows = exposures_of(corpus, draws, always[draws.join])
     fitting = np.cumsum(rows.sizes) <= MOST_MEMBERS
     draws, rows = draws[fitting], rows[fitting]
-    if not 0 < draws.label.sum() < len(draws):
+    if min(draws.label.sum(), (~draws.label).sum()) < LEAST_TESTED:
         raise TooLittleData(
             f"Split {how}, the store has {len(draws):,} exposures to test on, and {draws.label.sum():,} of them end "
             "in a repost. Import more cascades that share reposters, or a follow graph."

@@ -1,4 +1,4 @@
-"""Each user's joins in order of time, so that their past can be read as of any moment."""
+"""Each user's joins and ties in order of time, so that their past can be read as of any moment."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from ripplecast.arrays import Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import joins
 from ripplecast.corpus.ties import parent_authors, ties
 from ripplecast.corpus.view import Corpus, derived
+from ripplecast.ids import UNKNOWN
+from ripplecast.questions.influence.credit import bringers
 from ripplecast.questions.influence.exposures import places_after
 
 
@@ -44,30 +46,40 @@ def history(corpus: Corpus) -> History:
     )
 
 
-def joins_by(corpus: Corpus, users: Ints, horizon: Floats) -> Ints:
-    """How many cascades each user had joined."""
-    past = history(corpus)
-    return _counts_by(past.indptr, past.time, users, horizon)
+class Timelines(NamedTuple):
+    """User u's events are `indptr[u]:indptr[u + 1]`, in order of time."""
+
+    indptr: Ints
+    time: Floats
+    other: Ints  # the user on the other side of each
+
+    @classmethod
+    def of(cls, users: Ints, time: Floats, other: Ints, people: int) -> Timelines:
+        order = np.lexsort((time, users)) if np.isfinite(time).any() else np.argsort(users, kind="stable")
+        return cls(offsets(np.bincount(users, minlength=people)), time[order], other[order])
 
 
-def followees_by(corpus: Corpus, users: Ints, horizon: Floats) -> Ints:
-    return _counts_by(ties(corpus).followees.indptr, _tie_times(corpus)[0], users, horizon)
-
-
-def followers_by(corpus: Corpus, users: Ints, horizon: Floats) -> Ints:
-    return _counts_by(ties(corpus).followers.indptr, _tie_times(corpus)[1], users, horizon)
+def count_by(events: History | Timelines, users: Ints, horizon: Floats) -> Ints:
+    """How many events each user had had by their horizon."""
+    start, end = events.indptr[np.maximum(users, 0)], events.indptr[users + 1]
+    return places_after(events.time, start, end, horizon) - start
 
 
 @derived
-def _tie_times(corpus: Corpus) -> list[Floats]:
-    """When each user's ties to followees, and to followers, came to be known, in order."""
-    known = ties(corpus)
-    return [
-        graph.weights[np.lexsort((graph.weights, graph.sources))] if known.inferred else graph.weights
-        for graph in (known.followees, known.followers)
-    ]
+def followees(corpus: Corpus) -> Timelines:
+    graph = ties(corpus).followees
+    return Timelines.of(graph.sources, graph.weights, graph.indices, len(graph))
 
 
-def _counts_by(indptr: Ints, times: Floats, users: Ints, horizon: Floats) -> Ints:
-    start, end = indptr[np.maximum(users, 0)], indptr[users + 1]
-    return places_after(times, start, end, horizon) - start
+@derived
+def followers(corpus: Corpus) -> Timelines:
+    graph = ties(corpus).followers
+    return Timelines.of(graph.sources, graph.weights, graph.indices, len(graph))
+
+
+@derived
+def recruits(corpus: Corpus) -> Timelines:
+    """The joins that each user directly brought about."""
+    members, source = joins(corpus), bringers(corpus)
+    known = source != UNKNOWN
+    return Timelines.of(members.user[source[known]], members.time[known], members.user[known], len(corpus.people))

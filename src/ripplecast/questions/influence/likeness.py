@@ -17,7 +17,7 @@ _PRIOR = 5.0  # joins added to a member's own, so that one shared cascade says l
 _PAIRS = ("follow_through", "close_behind", "ahead", "alike", "lately", "direct")
 _OVER = ("sum", "max", "latest", "followees_sum", "followees_max", "newest_followee", "author")
 _VIEWS = ("overlap", "overlap_latest", "similar", "very_similar", "similar_latest", "similar_lately")
-MEMBERS = ("members_joins", "members_new", "members_place", "members_growth", "members_lately")
+MEMBERS = ("members_joins", "members_new", "members_place", "members_lately")
 CROWD = (*MEMBERS, *(f"mass_{view}" for view in _VIEWS), "similar_size", "very_similar_size", "most_similar")
 PAIRS = tuple(f"{pair}_{over}" for pair in _PAIRS for over in _OVER)
 SIMILAR = (*(f"{kind}_{view}" for kind in ("share", "late_share") for view in _VIEWS), "best_similar", "known_members")
@@ -124,7 +124,7 @@ def _seat(
         seats[seat, 0], seats[seat, 1], known = members[place], link - first, link - first
         seat_of[members[place]] = (seat + 1) * (members[place] >= 0)
         for column, value in enumerate(
-            (np.log1p(known), 1.0 * (known == 0), np.log1p(depth / max(known, 1)), 0.0, np.log1p(lately))
+            (np.log1p(known), 1.0 * (known == 0), np.log1p(depth / max(known, 1)), np.log1p(lately))
         ):
             crowd[column] += value / count
     used[0], used[1] = count, filled

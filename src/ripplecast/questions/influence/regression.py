@@ -18,9 +18,9 @@ def sigmoid(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def base_log_odds(label: Bools, offset: Floats) -> float:
+def base_log_odds(label: Bools, offset: Floats, weight: Floats | None = None) -> float:
     """The one value that, added to every offset, fits the labels best."""
-    return Regression.fit(np.empty((len(label), 0)), label, offset, 1).bias
+    return Regression.fit(np.empty((len(label), 0)), label, offset, 1, weight).bias
 
 
 @saved

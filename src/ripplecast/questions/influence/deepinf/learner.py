@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -26,6 +28,10 @@ class PaperConfig(Sampling):
 
 class PaperModel(InfluenceModel):
     config: PaperConfig
+    ablations: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "no vertex features": {"vertex_features": False},
+        **{f"ego size {size}": {"ego_size": size} for size in (10, 25, 100)},
+    }
 
     @abstractmethod
     def learn(

@@ -20,10 +20,10 @@ from ripplecast.questions.influence.deepinf.learner import PaperConfig, PaperMod
 
 
 class NetworkConfig(PaperConfig, NeuralConfig):
-    """The paper trains for 500 epochs in batches of 1,024. Smaller batches get as far in minutes."""
+    """The paper trains for 500 epochs in batches of 1,024. These defaults take seconds on a CPU."""
 
-    epochs: PositiveInt = 8
-    patience: PositiveInt = 2
+    epochs: PositiveInt = 4
+    patience: PositiveInt = 1
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.03
     weight_decay: NonNegativeFloat = 5e-4
@@ -69,13 +69,7 @@ def glorot(*shape: int) -> nn.Parameter:
 
 class NeuralModel(PaperModel):
     config: NetworkConfig
-    ablations: ClassVar = {
-        "no instance normalisation": {"instance_normalisation": False},
-        "no vertex features": {"vertex_features": False},
-        "ego size 10": {"ego_size": 10},
-        "ego size 25": {"ego_size": 25},
-        "ego size 100": {"ego_size": 100},
-    }
+    ablations: ClassVar = {"no instance normalisation": {"instance_normalisation": False}, **PaperModel.ablations}
 
     @abstractmethod
     def build(self, dimensions: int, features: int) -> EgoNetwork: ...

@@ -36,7 +36,8 @@ class Sampling(Settings):
     restart: float = Field(0.8, gt=0, le=1)
     dimensions: int = Field(64, ge=1, le=1024)
     negatives: float = Field(3, gt=0)  # for each positive
-    most_examples: int = Field(20_000, ge=100)
+    most_examples: int = Field(16_000, ge=100)
+    most_steps: int = Field(2_000_000, ge=1_000)  # over all of DeepWalk's walks
     most_users: int = Field(100_000, ge=100)  # the best connected are kept
 
 
@@ -106,7 +107,8 @@ def _worlds(past: Corpus, cut: float, sampling: Sampling, rng: Generator) -> tup
         np.argsort(-standing * (links > 0), kind="stable")[: min(sampling.most_users, np.count_nonzero(links))]
     )
     with step("Embedding users"):
-        embedding = embed(known.as_of(time_at(past, EMBEDDED_UNTIL)).among(kept).undirected(), rng, sampling.dimensions)
+        early = known.as_of(time_at(past, EMBEDDED_UNTIL)).among(kept).undirected()
+        embedding = embed(early, rng, sampling.dimensions, most_steps=sampling.most_steps)
     people, seed = Ids(past.people[kept]), int(rng.integers(2**62))
     now = World.of(people, latest.among(kept), embedding, seed)
     return World.of(people, known.as_of(cut).among(kept), embedding, seed) if known.inferred else now, now

@@ -1,4 +1,4 @@
-"""The default: boosted trees and a logistic regression on replayed history, averaged in log-odds."""
+"""The default: a logistic regression on replayed history, and boosted trees that correct it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, PositiveInt
 
-from ripplecast.arrays import Floats
+from ripplecast.arrays import Bools, Floats
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import joins
 from ripplecast.learning.metrics import classification
@@ -19,6 +19,7 @@ from ripplecast.questions.influence.draws import Draws
 from ripplecast.questions.influence.examples import Examples
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.features import Scales, features
+from ripplecast.questions.influence.history import count_by, history
 from ripplecast.questions.influence.model import InfluenceModel
 from ripplecast.questions.influence.models.naive import bands, join_rates
 from ripplecast.questions.influence.regression import Regression, base_log_odds, sigmoid
@@ -29,12 +30,16 @@ LEAST_POSITIVES = 30
 HELD_OUT = 0.2  # the newest exposures, on which the regression must beat `naive`
 AT_ONCE = 20_000  # rows whose features are built together
 PENALTY = 100
+TRUST = 0.6  # the trees start from this share of the regression's log-odds
+NEWCOMER_WEIGHT = 0.15  # users seen in one cascade at most can be nearly all of the rows, and teach little
+OTHER_WEIGHT = 0.3  # of rows that are not fresh exposures
+RECENCY = 1.1  # the newest row weighs e to this power times the oldest
 GROWTH = {
     "objective": "binary",
-    "learning_rate": 0.08,
+    "learning_rate": 0.1,
     "num_leaves": 15,
     "min_data_in_leaf": 100,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "extra_trees": True,
     "lambda_l2": 50,
     "max_bin": 63,
@@ -44,7 +49,7 @@ GROWTH = {
 
 class Config(Settings):
     most_examples: int = Field(160_000, ge=1_000)
-    rounds: PositiveInt = 200
+    rounds: PositiveInt = 140
     without: Literal["activity", "cascade", "neighbours", "history", "similar"] | None = None  # a group of features
 
 
@@ -73,12 +78,16 @@ class Auto(InfluenceModel):
         build = partial(features, past, scales=self.scales, without=self.config.without)
         table = np.concatenate([part.table for part in map_tasks(build, blocks, "Replaying exposures")])
         self.largest, self.typical = table.max(0), table.mean(0) + np.float32(1e-12)
-        squashed = self._squashed(table)
-        if self._beats_naive(past, examples, draws, is_fresh, squashed, rng):
-            self.fallback, self.base = None, base_log_odds(draws.label, draws.offset)
-            self.regression = Regression.fit(squashed, draws.label, draws.offset, PENALTY)
-            offset, seed = draws.offset + self.base, int(rng.integers(2**31))
-            self.trees = Trees.fit(table, draws.label, self.config.rounds, offset=offset, seed=seed, **GROWTH)
+        squashed, weight = self._squashed(table), _weights(past, rows, is_fresh)
+        if self._beats_naive(past, examples, draws, is_fresh, squashed, weight, rng):
+            self.fallback, self.regression = None, Regression.fit(squashed, draws.label, draws.offset, PENALTY, weight)
+            linear = self.regression.predict(squashed)
+            self.base = base_log_odds(draws.label, draws.offset + TRUST * linear, weight)
+            start = {"weight": weight, "offset": draws.offset + TRUST * linear + self.base}
+            seed = int(rng.integers(2**31))
+            self.trees = Trees.fit(
+                _beside(table, linear), draws.label, self.config.rounds, seed=seed, **start, **GROWTH
+            )
 
     def predict(self, present: Corpus, rows: Exposures) -> Floats:
         log_odds = self._waiting(rows)
@@ -87,16 +96,17 @@ class Auto(InfluenceModel):
             return sigmoid(log_odds + np.log(rates / (1 - rates)))
         for start in range(0, len(rows), AT_ONCE):
             table = features(present, rows[start : start + AT_ONCE], self.scales, self.config.without).table
-            both = self.regression.predict(self._squashed(table)) + self.trees.predict(table) + self.base
-            log_odds[start : start + AT_ONCE] += both / 2
+            linear = self.regression.predict(self._squashed(table))
+            log_odds[start : start + AT_ONCE] += self.base + TRUST * linear + self.trees.predict(_beside(table, linear))
         return sigmoid(log_odds)
 
     def explain(self, present: Corpus, rows: Exposures) -> dict[str, Floats]:
         if self.fallback:
             return {}
         found = features(present, rows, self.scales, self.config.without)
-        linear = self.regression.contributions(self._squashed(found.table)).reshape(len(rows), -1, len(found.groups))
-        moved = (linear.sum(1) + self.trees.contributions(found.table)) / 2
+        linear = self.regression.contributions(self._squashed(found.table)).reshape(len(rows), 2, -1).sum(1)
+        corrections = self.trees.contributions(_beside(found.table, linear.sum(1) + self.regression.bias))
+        moved = TRUST * linear + corrections[:, :-1]
         by_group = {group: moved[:, np.array(found.groups) == group].sum(1) for group in dict.fromkeys(found.groups)}
         return by_group | {"waiting": self._waiting(rows)}
 
@@ -110,7 +120,14 @@ class Auto(InfluenceModel):
         return np.hstack([np.log1p(relative), np.log1p(10 * relative)])
 
     def _beats_naive(
-        self, past: Corpus, examples: Examples, draws: Draws, is_fresh: Floats, squashed: Floats, rng: Generator
+        self,
+        past: Corpus,
+        examples: Examples,
+        draws: Draws,
+        is_fresh: Bools,
+        squashed: Floats,
+        weight: Floats,
+        rng: Generator,
     ) -> bool:
         """Try the regression, which is quick, on the newest exposures. This also sets the threshold."""
         times = joins(past).time[draws.join]
@@ -119,8 +136,20 @@ class Auto(InfluenceModel):
         if not 0 < draws.label[tested].sum() < tested.sum():
             return False
         early, held_out = draws[~late], draws[tested]
-        chance = sigmoid(Regression.fit(squashed[~late], early.label, early.offset, PENALTY).predict(squashed[tested]))
+        trial = Regression.fit(squashed[~late], early.label, early.offset, PENALTY, weight[~late])
+        chance = sigmoid(trial.predict(squashed[tested]))
         floor = join_rates(past, examples, draws[~late & is_fresh])[bands(past, examples.rows(past, held_out))]
         better = classification(held_out.label, chance)["auc"] > classification(held_out.label, floor)["auc"]
         self.settle(held_out, chance if better else floor, rng)
         return better
+
+
+def _weights(past: Corpus, rows: Exposures, is_fresh: Bools) -> Floats:
+    """None depends on the label, so the probabilities stay calibrated."""
+    newcomer = count_by(history(past), rows.user, rows.horizon) < 2
+    recency = np.exp(RECENCY * (np.searchsorted(np.sort(rows.at), rows.at) / len(rows) - 0.5))
+    return recency * np.where(newcomer, NEWCOMER_WEIGHT, 1) * np.where(is_fresh, 1, OTHER_WEIGHT)
+
+
+def _beside(table: Floats, linear: Floats) -> Floats:
+    return np.column_stack([table, linear.astype(np.float32)])

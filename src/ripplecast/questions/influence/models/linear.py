@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -18,13 +17,6 @@ _AT_ONCE = 10_000
 
 
 class LinearModel(PaperModel):
-    ablations: ClassVar = {
-        "no vertex features": {"vertex_features": False},
-        "ego size 10": {"ego_size": 10},
-        "ego size 25": {"ego_size": 25},
-        "ego size 100": {"ego_size": 100},
-    }
-
     @abstractmethod
     def solve(self, table: Floats, label: Bools, weight: Floats) -> Regression: ...
 
