@@ -39,8 +39,8 @@ class HashtagsApi(Workspace):
             raise InputError("Give the draft's text, a picture, or both.")
         corpus = self.corpus
         draft = {"id": "draft", "text": text, "author_id": author and corpus.find_user(author), "images": paths}
-        found = self.batch("hashtags", [draft], model, top)
         platform = platform.lower() if platform else usual_platform(corpus)
+        found = self.batch("hashtags", [{**draft, "platform": platform}], model, top)
         fits = found["confidence"] >= FITS
         old = corpus.has_calendar and corpus.newest is not None and datetime.now(UTC) - corpus.newest > LONG_AGO
         notes = [key for key, holds in (("nothing_fits", not fits.any()), ("old_store", old)) if holds]

@@ -92,7 +92,7 @@ def _cached(paths: Sequence[str], describer: Describer, cache: Path) -> list[byt
         except sqlite3.Error as error:
             log.warning(f"Picture features were not cached: {error}.")
     known = {digest: row[0] for digest, row in rows.items() if row} | fresh
-    return [known.get(digest, digest) for digest in digests]
+    return [known[digest] if isinstance(digest, bytes) else digest for digest in digests]
 
 
 def _connect(cache: Path) -> sqlite3.Connection:

@@ -44,8 +44,8 @@ def _look(picture: Image.Image) -> Floats:
     red, green, blue = pixels = np.ascontiguousarray(np.asarray(square).transpose(2, 0, 1)) / np.float32(256)
     grey = 0.299 * red + 0.587 * green + 0.114 * blue
     edges = 4 * grey[1:-1, 1:-1] - grey[:-2, 1:-1] - grey[2:, 1:-1] - grey[1:-1, :-2] - grey[1:-1, 2:]
-    opponents = red - green, (red + green) / 2 - blue  # as in Hasler and Süsstrunk's colourfulness
-    colourfulness = np.hypot(*map(np.std, opponents)) + 0.3 * np.hypot(*map(np.mean, opponents))
+    opponents = np.stack([red - green, (red + green) / 2 - blue])  # as in Hasler and Süsstrunk's colourfulness
+    colourfulness = np.linalg.norm(opponents.std(axis=(1, 2))) + 0.3 * np.linalg.norm(opponents.mean(axis=(1, 2)))
     saturation = np.mean(np.ptp(pixels, axis=0) / (pixels.max(axis=0) + 1 / 256))
     shape = np.log(width / height), np.log(width * height)
     cells = np.ravel_multi_index(tuple((pixels * _LEVELS).astype(int)), (_LEVELS,) * 3)

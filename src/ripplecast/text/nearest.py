@@ -55,7 +55,7 @@ def parts(matrix: csr_array) -> Sparse:
 
 
 @kernel
-def latest(indptr: Ints, stored: Ints, term: int, before: int, depth: int) -> tuple[int, int]:
+def latest(indptr: Ints, stored: Ints, term: int, before: int, depth: int) -> tuple[np.int64, np.int64]:
     """The span of a term's last `depth` postings below `before`."""
     low, high = np.int64(indptr[term]), np.int64(indptr[term + 1])
     if low < high and stored[high - 1] < before:
@@ -67,7 +67,7 @@ def latest(indptr: Ints, stored: Ints, term: int, before: int, depth: int) -> tu
 
 
 @kernel
-def offer(items: Ints, scores: Floats, item: int, score: float) -> None:
+def offer(items: Ints, scores: Floats, item: np.uint32, score: float) -> None:
     """Put an item that beats the last one into a list kept best first."""
     place = len(scores) - 1
     while place and scores[place - 1] < score:
@@ -100,7 +100,7 @@ def _nearest(
                 count += np.uint64(sums[other] == 0)
                 sums[other] += weight * values[posting]
         for place in range(count):
-            other = touched[place]
+            other = np.uint32(touched[place])
             if sums[other] > likeness[row, -1] and other != skip[row]:
                 offer(found[row], likeness[row], other, sums[other])
             sums[other] = 0

@@ -27,7 +27,7 @@ _HELD_OUT, _MOST_REHEARSED = 0.15, 20_000
 _CELLS = 4_000_000  # of drafts by hashtags, scored at once
 
 
-class ClosedConfig(Settings):
+class ClosedConfig(Settings, frozen=True):
     most_posts: int = Field(500_000, ge=LEAST_TAGGED, description="The latest tagged posts that are learned from.")
     most_tags: PositiveInt = Field(20_000, description="The commonest hashtags that can be suggested.")
     share: float = Field(1.0, gt=0, le=1, description="The part of those posts that is used, drawn at random.")
@@ -35,7 +35,8 @@ class ClosedConfig(Settings):
 
 class ClosedModel(HashtagModel):
     config: ClosedConfig
-    reason: ClassVar[str] = "similar_posts"
+    reads_text: ClassVar[bool] = True
+    sees_pictures = False
 
     @abstractmethod
     def learn(self, posts: pl.DataFrame, labels: csr_array, cache: Path, rng: Generator) -> None: ...
@@ -68,7 +69,10 @@ class ClosedModel(HashtagModel):
         return pl.concat([SCORED.to_frame(), *self._best(drafts, cache, min(count, len(self.tags)))])
 
     def reasons(self, drafts: pl.DataFrame) -> pl.Series:
-        return pl.repeat(self.reason, drafts.height, eager=True)
+        worded = self.reads_text & (pl.col("text").str.strip_chars() != "")
+        pictured = self.sees_pictures & (pl.col("images").list.len() > 0)
+        reason = pl.when(worded).then(pl.lit("similar_posts")).when(pictured).then(pl.lit("similar_pictures"))
+        return drafts.select(reason.otherwise(pl.lit("popular"))).to_series()
 
     def _learn(self, posts: pl.DataFrame, cache: Path, rng: Generator) -> None:
         every = Tags.of(posts)

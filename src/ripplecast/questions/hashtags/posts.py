@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 LEAST_TAGGED = 10
+READ = 3_000  # characters of a text that models read
 _SIGNS = "[#＃]"
 
 
@@ -34,7 +35,7 @@ def folded_list(tags: pl.Expr) -> pl.Expr:
 
 def bare(text: pl.Expr, platform: pl.Expr | None = None) -> pl.Expr:
     """The text as it was before it had hashtags. A model that saw them would learn to copy."""
-    return entities.without_hashtags(entities.without_urls(text), platform).fill_null("")
+    return entities.without_hashtags(entities.without_urls(text), platform).fill_null("").str.head(READ)
 
 
 @derived

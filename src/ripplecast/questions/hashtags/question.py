@@ -13,15 +13,16 @@ from ripplecast.learning.metrics import calibration_curve
 from ripplecast.learning.question import Fold, Question
 from ripplecast.learning.splits import Plan, divide
 from ripplecast.questions.hashtags import scoring
+from ripplecast.questions.hashtags.history import usual_platform
 from ripplecast.questions.hashtags.model import HashtagModel
 from ripplecast.questions.hashtags.posts import bare, flat, folded_list, shortage, tagged_rows
 from ripplecast.settings import Settings
 from ripplecast.tables.casting import cast
-from ripplecast.tables.schema import STRINGS, TIME
+from ripplecast.tables.schema import POSTS, TIME
 from ripplecast.text import entities
 
 DRAFT = pl.Schema(
-    {"id": pl.String(), "text": pl.String(), "author_id": pl.String(), "created_at": TIME, "images": STRINGS}
+    {"id": pl.String(), **{name: POSTS[name] for name in ("text", "author_id", "created_at", "images", "platform")}}
 )
 MOST_CHARACTERS = 20_000
 TEST_SHARE = 0.2
@@ -107,9 +108,10 @@ class Hashtags(Question):
 def drafts_of(asked: pl.DataFrame, present: Corpus) -> pl.DataFrame:
     """A draft with no time is written now, which is when the store's newest post was."""
     text = pl.col("text")
+    platform = pl.coalesce(pl.col("platform").str.to_lowercase(), pl.lit(usual_platform(present), pl.String))
     return asked.with_columns(
-        text=bare(text),
-        given=folded_list(entities.hashtags(text)).fill_null([]),
+        text=bare(text, platform),
+        given=folded_list(entities.hashtags(text, platform)).fill_null([]),
         created_at=pl.col("created_at").fill_null(pl.lit(present.newest, TIME)),
     )
 

@@ -14,7 +14,7 @@ from ripplecast.questions.hashtags.closed import ClosedModel
 
 
 class Naive(ClosedModel):
-    reason = "popular"
+    reads_text = False
 
     def learn(self, posts: pl.DataFrame, labels: csr_array, cache: Path, rng: Generator) -> None:
         """The hashtags' shares are all that it needs."""

@@ -11,21 +11,19 @@ from pydantic import PositiveFloat
 from scipy.sparse import csr_array
 
 from ripplecast.arrays import Floats
-from ripplecast.questions.hashtags.closed import ClosedModel
-from ripplecast.questions.hashtags.topics.vocabulary import TokensConfig, Vocabulary
+from ripplecast.questions.hashtags.topics.vocabulary import BagModel, TokensConfig
 
 
-class NaiveBayesConfig(TokensConfig):
+class NaiveBayesConfig(TokensConfig, frozen=True):
     smoothing: PositiveFloat = 0.01
 
 
-class NaiveBayes(ClosedModel):
+class NaiveBayes(BagModel):
     config: NaiveBayesConfig
 
     def learn(self, posts: pl.DataFrame, labels: csr_array, cache: Path, rng: Generator) -> None:
         """log P(x | h) is kept as what an unseen token gets, and a sparse table of what the others get more."""
-        self.vocabulary = Vocabulary.fit(posts, self.config, cache, rng)
-        smoothing, bags = self.config.smoothing, self.vocabulary.bags(posts, cache)
+        smoothing, bags = self.config.smoothing, self.learn_bags(posts, cache, rng)
         counts = [csr_array(bag.counts().T @ labels) for bag in bags]
         self.unseen = [-np.log(table.sum(axis=0) / smoothing + max(table.shape[0], 1)) for table in counts]
         self.more = [(table / smoothing).log1p() for table in counts]

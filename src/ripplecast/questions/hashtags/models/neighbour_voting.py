@@ -20,14 +20,14 @@ from ripplecast.questions.hashtags.topics.vocabulary import Bag
 from ripplecast.text.nearest import Index
 
 
-class NeighbourVotingConfig(ClosedConfig):
+class NeighbourVotingConfig(ClosedConfig, frozen=True):
     neighbours: int = Field(50, ge=1, le=1_000)
     visual_words: PositiveInt | None = None
 
 
 class NeighbourVoting(ClosedModel):
     config: NeighbourVotingConfig
-    reason = "similar_pictures"
+    reads_text, sees_pictures = False, True
 
     def fit(self, past: Corpus, rng: Generator) -> None:
         if not past.posts("images").to_series().list.len().sum():

@@ -13,23 +13,21 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from ripplecast.arrays import Floats, Ints
 from ripplecast.parallel import map_tasks
-from ripplecast.questions.hashtags.closed import ClosedModel
-from ripplecast.questions.hashtags.topics.vocabulary import Bag, TokensConfig, Vocabulary
+from ripplecast.questions.hashtags.topics.vocabulary import Bag, BagModel, TokensConfig
 
 _NEGLIGIBLE = 0.01  # smaller weights are not kept
 _TASK = 50  # hashtags
 
 
-class SvmConfig(TokensConfig):
+class SvmConfig(TokensConfig, frozen=True):
     cost: PositiveFloat = 1.0
 
 
-class Svm(ClosedModel):
+class Svm(BagModel):
     config: SvmConfig
 
     def learn(self, posts: pl.DataFrame, labels: csr_array, cache: Path, rng: Generator) -> None:
-        self.vocabulary = Vocabulary.fit(posts, self.config, cache, rng)
-        bags = self.vocabulary.bags(posts, cache)
+        bags = self.learn_bags(posts, cache, rng)
         self.idf = [bag.idf() for bag in bags]
         uses = labels.tocsc()
         users = np.split(uses.indices, uses.indptr[1:-1])

@@ -14,18 +14,18 @@ from scipy.sparse import csr_array
 
 from ripplecast.arrays import Floats
 from ripplecast.questions.hashtags.calibration import LISTED
-from ripplecast.questions.hashtags.closed import FLOOR, ClosedModel
+from ripplecast.questions.hashtags.closed import FLOOR
 from ripplecast.questions.hashtags.scoring import mean_average_precision
 from ripplecast.questions.hashtags.topics.pairs import Pairs
 from ripplecast.questions.hashtags.topics.sampler import Priors, Sampler
 from ripplecast.questions.hashtags.topics.translation import Translation
-from ripplecast.questions.hashtags.topics.vocabulary import TokensConfig, Vocabulary, WordsConfig
+from ripplecast.questions.hashtags.topics.vocabulary import BagModel, TokensConfig, WordsConfig
 
 PICTURE_WEIGHTS = (0.01, 0.1, 0.25, 0.5, 0.75)
 Ablations = Mapping[str, Mapping[str, Any]]
 
 
-class TtmConfig(WordsConfig):
+class TtmConfig(WordsConfig, frozen=True):
     topics: int = Field(10, ge=1, le=255)
     alpha: PositiveFloat = 0.5
     beta: PositiveFloat = 0.1
@@ -34,11 +34,11 @@ class TtmConfig(WordsConfig):
     sweeps: PositiveInt = 500
 
 
-class TvTtmConfig(TtmConfig, TokensConfig):
+class TvTtmConfig(TtmConfig, TokensConfig, frozen=True):
     pass
 
 
-class Ttm(ClosedModel):
+class Ttm(BagModel):
     config: TtmConfig
     triggered: ClassVar[bool] = False
     ablations: ClassVar[Ablations] = {
@@ -50,8 +50,7 @@ class Ttm(ClosedModel):
 
     def learn(self, posts: pl.DataFrame, labels: csr_array, cache: Path, rng: Generator) -> None:
         config = self.config
-        self.vocabulary = Vocabulary.fit(posts, config, cache, rng)
-        pairs = Pairs.of(self.vocabulary.bags(posts, cache), labels)
+        pairs = Pairs.of(self.learn_bags(posts, cache, rng), labels)
         priors = Priors(config.topics, config.alpha, config.beta, config.gamma)
         self.translation = Translation.fit(Sampler(pairs, priors, rng, triggered=self.triggered), config.sweeps)
 
@@ -75,5 +74,5 @@ class TvTtm(Ttm):
             self.picture_weight = weight
             return mean_average_precision(self.rank(held_out, cache, LISTED), held_out["tags"])
 
-        if len(self.vocabulary.codebook):
+        if self.sees_pictures:
             self.picture_weight = max(PICTURE_WEIGHTS, key=merit)

@@ -21,7 +21,8 @@ from ripplecast.questions.hashtags.ranking.voters import Voters
 NEW = 10  # phrases proposed as new hashtags
 NAMED = 8  # hashtags proposed for their names' likeness to the draft
 COMMON = 6
-_RECENT_POSTS = 500  # whose commonest hashtags are always candidates
+_RECENT, _SAMPLE = 500, 5_000  # dated or undated posts, whose commonest hashtags are always candidates
+_STEP = 50  # posts; drafts whose sights end within one step share those candidates
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,6 @@ def propose(memory: Memory, drafts: Drafts) -> Candidates:
     return Candidates(drafts, row[order], tag[order].astype(np.int32), phrase[order], terms, reading, voting)
 
 
-def presence(terms: csr_array) -> csr_array:
-    return csr_array((np.ones_like(terms.data), terms.indices, terms.indptr), terms.shape)
-
-
 def _by_name(memory: Memory, drafts: Drafts, terms: csr_array) -> list[Ints]:
     """Hashtags are numbered by first use, so those in sight come first."""
     known = np.maximum.accumulate(memory.labels.indices)[memory.labels.indptr[drafts.sight.before] - 1] + 1
@@ -92,12 +89,10 @@ def _by_name(memory: Memory, drafts: Drafts, terms: csr_array) -> list[Ints]:
 
 
 def _commonest(memory: Memory, sight: Sight) -> Ints:
-    """The hashtags of most posts: of the latest in sight, give or take a few, where posts are dated."""
-    step = max(1, min(len(memory), _RECENT_POSTS) // 10)
-    ends, which = np.unique(
-        np.where(sight.before == len(memory), len(memory), sight.before // step * step), False, True
-    )
-    starts = np.maximum(ends - _RECENT_POSTS, 0) * (memory.times is not None)
+    step = max(1, min(len(memory) // 10, _STEP))
+    rounded = np.where(sight.before == len(memory), len(memory), sight.before // step * step)
+    ends, which = np.unique(rounded, return_inverse=True)
+    starts = np.maximum(ends - (_SAMPLE if memory.times is None else _RECENT), 0)
     indptr, tags = memory.labels.indptr, memory.labels.indices
     found = np.full((len(ends), COMMON), UNKNOWN)
     for best, start, end in zip(found, indptr[starts], indptr[ends], strict=True):

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from ripplecast.arrays import Array, Floats, Ints
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.hashtags.ranking import loops
-from ripplecast.questions.hashtags.ranking.candidates import Candidates, presence
+from ripplecast.questions.hashtags.ranking.candidates import Candidates
 from ripplecast.questions.hashtags.ranking.memory import CYCLES, Memory, phase
 from ripplecast.questions.hashtags.ranking.sight import Sight
 from ripplecast.text.grams import code_points
@@ -80,11 +80,12 @@ def _names(memory: Memory, found: Candidates) -> Features:
         scratch, out = np.zeros(rows.shape[1], np.float32), np.zeros(len(known), np.float32)
         return loops.dot_pairs(parts(rows), parts(names), found.starts, found.tag, scratch, out)
 
+    present = csr_array((np.ones_like(found.terms.data), found.terms.indices, found.terms.indptr), found.terms.shape)
     spelt_letters = np.append(found.reading.phrases.letters, 0)[found.phrase]
     features = {
         **{f"name_{name}": column for name, column in zip(loops.COVER, cover.T, strict=True)},
         "name_cosine": dots(found.terms, memory.name_terms),
-        "name_found": dots(presence(found.terms), memory.name_terms**2),
+        "name_found": dots(present, memory.name_shares),
         "name_letters": np.where(known, np.diff(memory.name_codes[1])[found.tag], spelt_letters),
     }
     if memory.name_meanings:

@@ -8,7 +8,7 @@ from ripplecast.arrays import Floats, Ints
 from ripplecast.kernels import fast_kernel, kernel
 from ripplecast.text.nearest import Sparse, latest
 
-EVIDENCE = ("centroid", "chance", "sure", "best", "signature", "signatures", "lift")
+EVIDENCE = ("centroid", "chance", "sure", "best", "signature", "signatures", "lift", "shared", "bm25", "cosine")
 COVER = ("covered", "rarest_part", "initials")
 _LATIN_PART = 3  # letters that a word needs to count as part of a name
 _FIRST_WIDE = 0x2E80
@@ -75,6 +75,9 @@ def weigh_terms(
                     sums[pair, 4] = max(sums[pair, 4], chance * typical)
                     sums[pair, 5] += weight * chance * typical
                     sums[pair, 6] += weight * weight * np.log1p(chance * before[row] / (uses[pair] + 20))
+                    sums[pair, 7] += weight * weight
+                    sums[pair, 8] += weight**3 * count / (count + 1 + 0.15 * uses[pair])
+                    sums[pair, 9] += weight * masses[pair + 1] / np.sqrt(uses[pair] * (1 + 0.03 * uses[pair]))
                     counts[pair + 1] = masses[pair + 1] = 0
         for pair in range(starts[row], starts[row + 1]):
             slots[tags[pair]] = 0

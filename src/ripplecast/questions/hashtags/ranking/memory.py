@@ -106,6 +106,12 @@ class Memory:
         return Index.of(self.name_terms)
 
     @cached_property
+    def name_shares(self) -> csr_array:
+        """Each term's share of its name."""
+        names = self.name_terms
+        return csr_array((names.data**2, names.indices, names.indptr), names.shape)
+
+    @cached_property
     def name_codes(self) -> tuple[Ints, Ints]:
         return code_points(self.phrasebook.names)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -38,8 +39,15 @@ _EVIDENCE = {  # a reason -> how its features' names start, and the feature that
     "rising": (("time_",), "time_week_part", 0.5),
 }
 _ROUNDS = 150
-_GROWTH = {"objective": "binary", "learning_rate": 0.07, "num_leaves": 20, "min_data_in_leaf": 40, "lambda_l2": 5}
-_THRIFT = {"max_bin": 63, "feature_fraction": 0.4}
+_GROWTH: dict[str, Any] = {
+    "objective": "binary",
+    "learning_rate": 0.07,
+    "num_leaves": 20,
+    "min_data_in_leaf": 40,
+    "lambda_l2": 5,
+    "max_bin": 63,
+    "feature_fraction": 0.4,
+}
 
 
 @saved
@@ -52,7 +60,7 @@ class Ranker:
     def fit(cls, names: list[str], features: Floats, used: Bools, rng: Generator) -> Ranker:
         if used.sum() < LEAST_HITS:
             return cls(names, None)
-        return cls(names, Trees.fit(features, used, _ROUNDS, seed=int(rng.integers(2**31)), **_GROWTH, **_THRIFT))
+        return cls(names, Trees.fit(features, used, _ROUNDS, seed=int(rng.integers(2**31)), **_GROWTH))
 
     def matrix(self, features: Mapping[str, Array]) -> Floats:
         return np.array([features[name] for name in self.names], np.float32).T

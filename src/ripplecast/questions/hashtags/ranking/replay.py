@@ -37,7 +37,10 @@ class Lesson:
 def replay(
     memory: Memory, posts: pl.DataFrame, vectors: Mapping[str, Floats], most: int, rng: Generator
 ) -> tuple[Ints, Drafts]:
-    """The posts that are asked, and their drafts. Some lack their author, text or pictures, or keep a hashtag."""
+    """The posts that are asked, and their drafts. Some lack their author, text or pictures, or keep a hashtag.
+
+    Undated posts must have been remembered in random order.
+    """
     first = 0 if memory.times is None else max(1, int(_WARM_UP * len(memory)), posts["created_at"].null_count())
     plain = np.sort(first + rng.permutation(len(memory) - first)[:most])
     authors = memory.people.index(posts["author_id"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ripplecast.arrays import Floats, Ints
 from ripplecast.graph.draws import STRIDE, fraction, scramble
-from ripplecast.kernels import fast_kernel, kernel
+from ripplecast.kernels import kernel
 
 Kind = tuple[Ints, Ints, Ints]
 
@@ -29,26 +29,37 @@ def count_topics(kind: Kind, in_post: Floats, of_token: Floats) -> None:
             of_token[tokens[at], topics[at]] += 1
 
 
-@fast_kernel
+@kernel
 def sweep_tokens(
-    kind: Kind, in_post: Floats, of_token: Floats, totals: Floats, alpha: float, beta: float, state: np.uint64
-) -> None:
-    """`totals` is the sum of `of_token` over tokens, plus beta for each."""
+    kind: Kind,
+    in_post: Floats,
+    of_token: Floats,
+    totals: Floats,
+    alphas: tuple[np.float32, ...],
+    beta: np.float32,
+    state: np.uint64,
+) -> float:
+    """`totals` sums `of_token` over tokens, plus beta for each. `alphas` is a tuple, so that loops over it unroll.
+
+    The result means nothing: a sum over a post's counts has them fetched from memory side by side, which doubles speed.
+    """
     tokens, starts, topics = kind
-    count, prior, smooth, one = len(totals), np.float32(alpha), np.float32(beta), np.float32(1)
+    count, alpha, one, fetched = len(alphas), alphas[0], np.float32(1), np.float32(0)
     running, lean = np.empty(count, np.float32), np.empty(count, np.float32)
     for post in range(len(starts) - 1):
         for topic in range(count):
-            lean[topic] = (in_post[post, topic] + prior) / totals[topic]
+            lean[topic] = (in_post[post, topic] + alpha) / totals[topic]
         for at in range(starts[post], starts[post + 1]):
+            fetched += of_token[np.uint32(tokens[at]), 0] + of_token[np.uint32(tokens[at]), count - 1]
+        for at in range(np.uint64(starts[post]), np.uint64(starts[post + 1])):
             token, old = np.uint32(tokens[at]), topics[at]
             in_post[post, old] -= one
             of_token[token, old] -= one
             totals[old] -= 1
-            lean[old] = (in_post[post, old] + prior) / totals[old]
+            lean[old] = (in_post[post, old] + alpha) / totals[old]
             total = np.float32(0)
             for topic in range(count):
-                total += lean[topic] * (of_token[token, topic] + smooth)
+                total += lean[topic] * (of_token[token, topic] + beta)
                 running[topic] = total
             state += STRIDE
             point, new = np.float32(fraction(scramble(state))) * total, np.uint32(0)
@@ -58,7 +69,8 @@ def sweep_tokens(
             in_post[post, new] += one
             of_token[token, new] += one
             totals[new] += 1
-            lean[new] = (in_post[post, new] + prior) / totals[new]
+            lean[new] = (in_post[post, new] + alpha) / totals[new]
+    return float(fetched)
 
 
 @kernel
@@ -97,12 +109,12 @@ def sweep_hashtags(
     (alpha, gamma), tags, count = priors, len(use_starts) - 1, in_post.shape[1]
     chances, sizes = np.empty(count), np.empty(count)
     for use in range(len(posts)):
-        _tie(kinds, words, posts[use], np.int64(use_topics[use]), triggers[use], overall, 1.0)
+        _tie(kinds, words, posts[use], int(use_topics[use]), triggers[use], overall, 1.0)
     for tag in range(tags):
         for use in range(use_starts[tag], use_starts[tag + 1]):
-            _tie(kinds, words, posts[use], np.int64(use_topics[use]), triggers[use], own, 1.0)
+            _tie(kinds, words, posts[use], int(use_topics[use]), triggers[use], own, 1.0)
         for use in range(use_starts[tag], use_starts[tag + 1]):
-            post, topic = posts[use], np.int64(use_topics[use])
+            post, topic = posts[use], int(use_topics[use])
             in_post[post, topic] -= 1
             for table in tables:
                 _tie(kinds, words, post, topic, triggers[use], table, -1.0)
@@ -112,7 +124,7 @@ def sweep_hashtags(
                 place = _draw_trigger(text, in_post[post], tables, tags, priors, running, state)
                 triggers[use], topic = text[place // count], place % count
             else:
-                _mean_translations(kinds, words, post, tables, tags, gamma, chances, sizes)
+                _sum_translations(kinds, words, post, tables, tags, gamma, chances, sizes)
                 total = 0.0
                 for each in range(count):
                     total += (in_post[post, each] + alpha) * (chances[each] / sizes[each] if sizes[each] else 1 / tags)
@@ -126,7 +138,7 @@ def sweep_hashtags(
 
 
 @kernel
-def _mean_translations(
+def _sum_translations(
     kinds: tuple[Kind, Kind],
     words: int,
     post: int,

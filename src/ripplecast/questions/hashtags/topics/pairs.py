@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -32,7 +33,7 @@ class Pairs:
         kinds, marks = _kinds(bags), np.full(bags[0].size + bags[1].size, -1, np.int32)
         found = [
             _distinct(kinds, bags[0].size, posts[first:end], marks, tag)
-            for tag, (first, end) in enumerate(zip(post_starts, post_starts[1:], strict=False))
+            for tag, (first, end) in enumerate(pairwise(post_starts))
         ]
         return cls(bags, posts, post_starts, np.concatenate(found), offsets(np.array([len(each) for each in found])))
 

@@ -47,8 +47,9 @@ class Sampler:
         self._running = np.empty(count * max(1, int(lengths.max())), np.float32)
 
     def sweep_tokens(self) -> None:
+        alphas = (np.float32(self.priors.alpha),) * self.priors.topics
         for kind, of_token, totals in zip(self.kinds, self.of_token, self._totals, strict=True):
-            gibbs.sweep_tokens(kind, self.in_post, of_token, totals, self.priors.alpha, self.priors.beta, self._seed())
+            gibbs.sweep_tokens(kind, self.in_post, of_token, totals, alphas, np.float32(self.priors.beta), self._seed())
 
     def sweep_hashtags(self, sums: Floats | None = None) -> None:
         """The translation counts of each pair and topic are added to `sums`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -84,7 +85,7 @@ def _table(pairs: Pairs, means: Floats) -> tuple[csc_array, Floats]:
         np.quantile(means[:: len(means) // 100_000 + 1], 1 - MOST_CELLS / means.size) if means.size > MOST_CELLS else 0
     )
     totals, rows, values = np.zeros((size, topics), np.float32), [], []
-    for first, end in zip(pairs.starts, pairs.starts[1:], strict=False):
+    for first, end in pairwise(pairs.starts):
         tokens, block = pairs.tokens[first:end], means[first:end]
         totals[tokens] += block
         pair, topic = np.nonzero(block > least)

@@ -16,16 +16,16 @@ from ripplecast.errors import has_extra
 from ripplecast.ids import UNKNOWN, Ids
 from ripplecast.images.sift import NO_PICTURES, Codebook
 from ripplecast.progress import log
-from ripplecast.questions.hashtags.closed import ClosedConfig
+from ripplecast.questions.hashtags.closed import ClosedConfig, ClosedModel
 from ripplecast.saved import saved
 from ripplecast.text.words import tokenize
 
 
-class WordsConfig(ClosedConfig):
+class WordsConfig(ClosedConfig, frozen=True):
     least_uses: PositiveInt = Field(2, description="Words that are used less often are left out.")
 
 
-class TokensConfig(WordsConfig):
+class TokensConfig(WordsConfig, frozen=True):
     pictures: bool = True
     visual_words: PositiveInt | None = Field(None, description="By default one for two pictures, from 100 to 10,000.")
 
@@ -86,3 +86,14 @@ class Vocabulary:
         known = numbers != UNKNOWN
         words = Bag(numbers[known], offsets(known)[cut.indptr], len(self.words))
         return words, Bag(*self.codebook.words(posts["images"], cache), len(self.codebook))
+
+
+class BagModel(ClosedModel):
+    """A model of words and, where its config has `pictures`, visual words."""
+
+    config: WordsConfig
+
+    def learn_bags(self, posts: pl.DataFrame, cache: Path, rng: Generator) -> tuple[Bag, Bag]:
+        self.vocabulary = Vocabulary.fit(posts, self.config, cache, rng)
+        self.sees_pictures = len(self.vocabulary.codebook) > 0
+        return self.vocabulary.bags(posts, cache)
