@@ -39,9 +39,10 @@ TOP = 5
 def speed(posts: int, location: str | None) -> None:
     store = ripplecast.open(location) if location else simulated_store(posts)
     ids = cascades(store.corpus).ids[np.flatnonzero(growth(store.corpus).reposts.counts > 0)][:-100].tail(20_000)
+    command = (*COMMAND, "--store", store.storage.location)
     for options in ({"observe": "1h"}, {}, {"observe": "0"}):
-        flags = [f"--{name}={value}" for name, value in options.items()] + ["--store", store.storage.location]
-        cost = run(*COMMAND, "train", "popularity", *flags)
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        cost = run(*command, "train", "popularity", *flags)
         print(f"{options}: trained on {store.fitted('popularity', **options).card.examples:,} in {cost}")
         rows, one, cold = ids.to_frame("post_id"), {"post": ids[0]}, [ids[0]]
         if options.get("observe") == "0":
@@ -51,7 +52,7 @@ def speed(posts: int, location: str | None) -> None:
         batch = timed(lambda: store.batch("popularity", rows, **options))  # noqa: B023
         single = timed(lambda: store.popularity(**one, **options), 50)  # noqa: B023
         print(f"  {rows.height / batch.cpu:,.0f} rows a CPU second; one, warm: {1000 * single.cpu:.1f} CPU ms")
-        print(f"  one, cold: {run(*COMMAND, 'popularity', *cold, *flags)}")
+        print(f"  one, cold: {run(*command, 'popularity', *cold, *flags)}")
 
 
 def ages(corpus: Corpus) -> None:
@@ -103,7 +104,7 @@ def rising(corpus: Corpus, moments: int = 30) -> None:
         chosen = cascades(corpus).ids.index(rising_posts(model, present, task, TOP)["post_id"])
         for name, score in zip(caught, (later - so_far, np.isin(rows, chosen), so_far, so_far - before), strict=True):
             caught[name] += (later - so_far)[np.argsort(-1.0 * score, kind="stable")[:TOP]].sum()
-    print({name: round(total / caught["best possible"], 3) for name, total in caught.items()})
+    print({name: round(float(total / caught["best possible"]), 3) for name, total in caught.items()})
 
 
 _BLANK = [pl.lit(None, DATA_TABLES["posts"][name]).alias(name) for name in ("reposts", "counted_at")]

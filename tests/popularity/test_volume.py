@@ -8,6 +8,7 @@ import pytest
 
 import ripplecast
 from ripplecast.errors import TooLittleData
+from ripplecast.questions.popularity.volume.levels import Forecaster
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 HOURS = np.arange(14 * 24)
@@ -41,11 +42,20 @@ def topics(stream, tmp_path_factory):
 
 def test_a_steady_tag_keeps_its_rate_and_its_daily_rhythm(topics):
     found = topics.volume_forecast(hashtag="#steady")
-    assert found.low < 120 < found.high and found.forecast == pytest.approx(120, rel=0.2)
+    assert found.low < found.forecast < found.high and found.forecast == pytest.approx(120, rel=0.2)
     assert found.reason_keys == ["steady"] and 13 <= found.busiest_at.hour <= 17
     assert found.curve["forecast"].count() == 24
     assert found.curve["forecast"].sum() == pytest.approx(found.forecast, abs=0.2)
     assert topics.volume_forecast(hashtag="steady", horizon="3d").forecast == pytest.approx(360, rel=0.25)
+
+
+def test_ranges_hold_for_steady_series_and_forecasts_beat_yesterday():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.uniform(2, 20, (400, 1)) * RHYTHM).astype(float)
+    past, truth = counts[:, :-24], counts[:, -24:].sum(axis=1)
+    found = Forecaster.fit(past, RHYTHM).totals(past, RHYTHM)
+    assert np.mean((found["low"] <= truth) & (truth <= found["high"])) == pytest.approx(0.8, abs=0.07)
+    assert np.abs(found["forecast"] - truth).mean() < 0.8 * np.abs(past[:, -24:].sum(axis=1) - truth).mean()
 
 
 def test_keywords_are_whole_words_but_chinese_is_found_anywhere(topics):

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ripplecast.api.base import MOST_RANKED, Workspace, frame_of
+from ripplecast.api.base import Workspace, check_count, frame_of
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.learning.catalogue import find_question
 from ripplecast.times import duration
 
 if TYPE_CHECKING:
+    from ripplecast.corpus import Corpus
+    from ripplecast.learning.training import Fitted
     from ripplecast.questions.popularity.comparing import Comparison
     from ripplecast.questions.popularity.hours import Hours
     from ripplecast.questions.popularity.rising import Rising
@@ -107,8 +109,7 @@ class PopularityApi(Workspace):
         from ripplecast.questions.popularity.rising import Rising, fastest_posts, rising_posts
         from ripplecast.questions.popularity.volume.outlook import rising_hashtags
 
-        if not 1 <= top <= MOST_RANKED:
-            raise InputError(f"`top` must lie between 1 and {MOST_RANKED:,}.")
+        check_count("top", top)
         (corpus, task), notes = self._task(horizon=horizon, target=target), {}
         fastest = fastest_posts(corpus, task, top)
         try:
@@ -125,10 +126,10 @@ class PopularityApi(Workspace):
             hashtags, notes["hashtags"] = pl.DataFrame(), str(reason)
         return Rising(posts, hashtags, notes)
 
-    def _task(self, **options: Any) -> Any:
+    def _task(self, **options: Any) -> tuple[Corpus, Any]:
         return self._setup(_QUESTION, options, training=False)[:2]
 
-    def _about_post(self, post: str, model: str, **options: Any) -> Any:
+    def _about_post(self, post: str, model: str, **options: Any) -> tuple[Fitted, pl.DataFrame]:
         """The model and the asked row. Unlike a batch, one post is refused where the unknown would pass for zero."""
         from ripplecast.questions.popularity.answers import seen
         from ripplecast.questions.popularity.doubts import refuse_if_blind

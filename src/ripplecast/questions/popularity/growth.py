@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,6 +19,7 @@ from ripplecast.questions.popularity.events import Events
 from ripplecast.questions.popularity.task import Task
 from ripplecast.times import MINUTE, seconds
 
+T = TypeVar("T")
 _LEAST_HELD = 1 / 3  # of the counted reposts. Many are deleted or private, but with fewer the list is a fragment
 STEPS = 4  # entries over which the growth between two readings is spread
 
@@ -61,15 +65,22 @@ def growth(corpus: Corpus) -> Growth:
     return Growth(post, start, reposts, _replies(corpus, start), counted, whole, seen, covered)
 
 
+def per_target(build: Callable[[Corpus, Task], T]) -> Callable[[Corpus, Task], T]:
+    """Like `derived`, for what depends on the target too. Only the latest is kept, since heat indexes are endless."""
+
+    @wraps(build)
+    def once(corpus: Corpus, task: Task) -> T:
+        with corpus.lock:
+            if corpus.memo.get(build, (None,))[0] != task.target:
+                corpus.memo[build] = task.target, build(corpus, task)
+            return corpus.memo[build][1]
+
+    return once
+
+
+@per_target
 def readings(corpus: Corpus, task: Task) -> Events:
     """Each cascade's dated readings of the target. Its entries `STEPS`, `2 * STEPS`... are the readings themselves."""
-    with corpus.lock:
-        if (key := (readings, task.target)) not in corpus.memo:
-            corpus.memo[key] = _readings(corpus, task)
-        return corpus.memo[key]
-
-
-def _readings(corpus: Corpus, task: Task) -> Events:
     start, read = growth(corpus).start, corpus.readings.select("post_id", "counted_at", task.counter).drop_nulls()
     row = cascades(corpus).ids.index(read["post_id"])
     age = _ages(seconds(read["counted_at"]), np.append(start, np.nan)[row])

@@ -13,6 +13,7 @@ from ripplecast.corpus.coverage import coverage
 from ripplecast.questions.popularity.drafts import settled
 from ripplecast.questions.popularity.evidence import slope_of
 from ripplecast.questions.popularity.examples import Examples
+from ripplecast.questions.popularity.growth import per_target
 from ripplecast.questions.popularity.history import History
 from ripplecast.questions.popularity.task import Task
 from ripplecast.times import DAY, HOUR
@@ -37,6 +38,7 @@ class Hours:
     factors: list[float | None] = field(default_factory=list)  # on the count, from 00:00; None for an untried hour
 
 
+@per_target
 def best_hours(corpus: Corpus, task: Task) -> Hours:
     examples, covered = settled(corpus, task)[0], coverage(corpus)
     examples = examples.take(np.flatnonzero(np.isfinite(examples.time)))

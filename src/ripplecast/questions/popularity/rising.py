@@ -10,7 +10,7 @@ import polars as pl
 from ripplecast.arrays import Ints
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import cascades
-from ripplecast.errors import TooLittleData
+from ripplecast.errors import InputError, TooLittleData
 from ripplecast.questions.popularity.answers import forecasts
 from ripplecast.questions.popularity.doubts import BLIND
 from ripplecast.questions.popularity.drafts import own_originals
@@ -35,6 +35,8 @@ class Rising:
 
 def rising_posts(model: PopularityModel, corpus: Corpus, task: Task, top: int) -> pl.DataFrame:
     """By `growth`: what is forecast over the horizon, counted from now."""
+    if not model.any_age:
+        raise InputError("This model knows posts of one age only, so it cannot rank recent ones. Use `auto`.")
     grown, now = growth(corpus), _now(corpus)
     rows = np.flatnonzero(grown.start > now - RECENT)
     count = np.maximum(grown.reposts.counts[rows] * (task.target == "reposts"), readings(corpus, task).counts[rows])

@@ -12,8 +12,8 @@ from ripplecast.questions.popularity.ranges import HIGH, LOW, Errors
 
 _HALF_LIVES = np.array([1, 3, 12, 48, 240])  # steps
 _USUAL = np.array([0.2, 0.3, 0.3, 0.1, 0, 0, 0, 0.2, 0.4, 0.4])  # the terms' weights, with little to learn from
-_SHRINK = 200
-_STEADY = 0.5  # the gap between its log rates over long memories at which a series stops counting as steady
+_SHRINK = 50
+_STEADY = 0.4  # the relative variance of its rate at which a series stops counting as steady
 _WARM_UP = 3  # steps
 _MOST_ORIGINS = 20_000
 
@@ -31,8 +31,8 @@ class Forecaster:
         back, ahead = counts.shape[1], len(rhythm) - counts.shape[1]
         series, origin = np.nonzero(np.cumsum(counts, axis=1)[:, _WARM_UP : back - ahead])
         series, origin = (places[:: len(series) // _MOST_ORIGINS + 1] for places in (series, origin + _WARM_UP))
-        rates = _rates(counts, rhythm)[series, origin]
-        terms, steady = _terms(rates)
+        rates, steady = (past[series, origin] for past in _states(counts, rhythm))
+        terms = _terms(rates, steady)
         truth = sliding_window_view(counts, ahead, axis=1)[series, origin + 1]
         busy = sliding_window_view(rhythm, ahead)[origin + 1]
 
@@ -56,8 +56,8 @@ class Forecaster:
         return _with_range(steps[0], steady[:1], self.of_steps)
 
     def _steps(self, counts: Floats, rhythm: Floats) -> tuple[Floats, Floats]:
-        terms, steady = _terms(_rates(counts, rhythm)[:, -1])
-        return np.maximum(terms @ self.weights, 0) * rhythm[counts.shape[1] :], steady
+        rates, steady = (past[:, -1] for past in _states(counts, rhythm))
+        return np.maximum(_terms(rates, steady) @ self.weights, 0) * rhythm[counts.shape[1] :], steady
 
 
 def usual(counts: Floats, rhythm: Floats) -> Floats:
@@ -65,6 +65,14 @@ def usual(counts: Floats, rhythm: Floats) -> Floats:
     back = counts.shape[1]
     until = 2 * back - len(rhythm)
     return counts[:, :until].sum(axis=1) / rhythm[:until].sum() * rhythm[back:].sum()
+
+
+def _states(counts: Floats, rhythm: Floats) -> tuple[Floats, Floats]:
+    """At each step, each series' rates, and how steady it has been: 1 where it varied no more than Poisson counts."""
+    rates = _rates(counts, rhythm)
+    squares = _rates(counts * (counts - 1) / rhythm[: counts.shape[1]], rhythm)[..., -1]
+    variance = np.maximum(squares / (rates[..., -1] ** 2 + 1e-9) - 1, 0)
+    return rates, np.exp(-((variance / _STEADY) ** 2))
 
 
 def _rates(counts: Floats, rhythm: Floats) -> Floats:
@@ -77,11 +85,10 @@ def _rates(counts: Floats, rhythm: Floats) -> Floats:
     return rates
 
 
-def _terms(rates: Floats) -> tuple[Floats, Floats]:
-    """A series in flux goes by its rates and surges, a steady one by its long memories. Also how steady each is."""
-    steady = np.exp(-((np.ptp(np.log(rates[:, 2:] + 0.02), axis=1, keepdims=True) / _STEADY) ** 2))
+def _terms(rates: Floats, steady: Floats) -> Floats:
+    """A series in flux goes by its rates and surges, a steady one by its long memories."""
     surges = np.maximum(rates[:, 1:3] - rates[:, 3:] - np.sqrt(rates[:, 3:4] + 0.1) * (0.5, 0.25), 0)
-    return np.hstack([(1 - steady) * np.hstack([rates, surges]), steady * rates[:, 2:]]), steady[:, 0]
+    return np.hstack([(1 - steady[:, None]) * np.hstack([rates, surges]), steady[:, None] * rates[:, 2:]])
 
 
 def _scale(forecast: Floats, steady: Floats) -> Floats:
