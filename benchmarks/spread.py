@@ -51,14 +51,14 @@ def crowded_store(users: int) -> Store:
 def measure_auto(store: Store) -> None:
     where, corpus, rng = ("--store", store.storage.location), store.corpus, np.random.default_rng(0)
     print(f"{len(corpus):,} posts, {len(corpus.people):,} users, {corpus.follows.height:,} follows")
-    print("train, whole command:", run(*COMMAND, "train", "spread", *where))
+    print("train, whole command:", run(*COMMAND, *where, "train", "spread"))
 
     found = chains(corpus)
     chain, length = found.steps(np.arange(len(found)), LONGEST_ASKED)
     asked = rng.integers(len(chain), size=BATCH_ROWS)
     rows = prefix_rows(corpus, found.cascade[chain[asked]], length[asked]).with_row_index("id")
     posts = corpus.post_ids[found.post[found.indptr[chain[asked[:SINGLES]]]]]
-    print("one post, cold command:", run(*COMMAND, "spread", posts[0], *where))
+    print("one post, cold command:", run(*COMMAND, *where, "spread", posts[0]))
 
     store.spread(posts[0])
     for model in ("naive", "auto"):

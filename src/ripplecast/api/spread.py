@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from ripplecast.api.base import Workspace
+from ripplecast.api.base import Workspace, check_count
 from ripplecast.corpus.prefixes import post_prefix
 from ripplecast.errors import InputError
 
@@ -27,13 +27,12 @@ class SpreadApi(Workspace):
         store has never seen. For many rows, use `batch("spread", rows)`.
         """
         from ripplecast.questions.spread.chains import read_prefixes
-        from ripplecast.questions.spread.question import BATCH, QUESTION
+        from ripplecast.questions.spread.question import BATCH, tabulate
         from ripplecast.questions.spread.reasons import explain
 
         if (post is None) == (text is None and author is None):
             raise InputError("Give either a post's id, or a draft's text and author.")
-        if not 1 <= top <= MOST_EXPLAINED:
-            raise InputError(f"`top` must lie between 1 and {MOST_EXPLAINED:,}.")
+        check_count("top", top, MOST_EXPLAINED)
         corpus, task, _ = self._setup("spread", {}, training=False)
         if post is None:
             users = [] if author is None else [corpus.find_user(author)]
@@ -41,14 +40,12 @@ class SpreadApi(Workspace):
         else:
             asked = post_prefix(corpus, post)
         fitted = self._fitted("spread", model, corpus, task)
-        answer = QUESTION.answer(fitted.model, corpus, asked, top)
-        similar = fitted.model.similar_texts(corpus, asked["text"])[0]
-        reasons = explain(corpus, read_prefixes(corpus, asked), corpus.people.index(answer["user_id"]), similar)
-        names = corpus.profiles(answer["user_id"])["name"]
+        prefix = read_prefixes(corpus, asked)
+        ranking = fitted.model.predict(corpus, prefix, asked["text"], top)
+        answer = tabulate(corpus, asked, prefix, ranking).rename({"score": "probability"})
+        answer = answer.hstack(explain(corpus, prefix, ranking))
         return fitted.sign(
-            answer.select(
-                "rank", "user_id", names, pl.col("score").alias("probability"), *reasons, "newcomer_share", "note"
-            )
+            answer.select("rank", "user_id", "name", "probability", "^reason.*$", "newcomer_share", "note")
         )
 
     def spread_topics(self, model: str = "tan") -> pl.DataFrame:

@@ -15,7 +15,7 @@ ECHOES = 48  # kept for each user
 WINDOW = 32  # places after the user
 _CHAINS = 200  # the user's latest
 _SURPRISE = 4.0  # the log likelihood ratio at which a pair is as likely real as not
-_TIMES, _RATE = range(2)
+_TIMES, _RATE, _STRENGTH, _DELAY = range(4)
 
 
 class Echoes(NamedTuple):
@@ -30,7 +30,7 @@ def echoes_of(history: History, users: Ints) -> Echoes:
     people, shape = len(history.user_indptr) - 1, (len(users), ECHOES)
     found = Echoes(np.zeros(people, np.int32), np.zeros(shape, np.int32), *np.zeros((2, *shape), np.float32))
     found.row[users] = np.arange(len(users))
-    _find(history, users.astype(np.int32), new_tally(people, WINDOW * _CHAINS, 2), found)
+    _find(history, users.astype(np.int32), new_tally(people, WINDOW * _CHAINS, 4), found)
     return found
 
 
@@ -52,11 +52,9 @@ def _find(history: History, users: Ints, tally: Tally, found: Echoes) -> None:
             if times > max(expected, 1):
                 surprise = times * np.log(times / expected) - times + expected
                 tally.score[at] = (times - expected) / (len(entries) + 5) / (1 + np.exp(_SURPRISE - surprise))
-                table[at, _TIMES], table[at, _RATE] = tally.score[at], times / table[at, _RATE]
-            else:
-                table[at, _TIMES] = 0
+                table[at, _STRENGTH], table[at, _DELAY] = tally.score[at], times / table[at, _RATE]
         for place in range(min(rank(tally), ECHOES)):
             at = tally.best[place]
             found.user[row, place] = item[at]
-            found.strength[row, place], found.delay[row, place] = table[at, _TIMES], table[at, _RATE]
+            found.strength[row, place], found.delay[row, place] = table[at, _STRENGTH], table[at, _DELAY]
         clear(tally)

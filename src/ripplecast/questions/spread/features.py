@@ -95,6 +95,6 @@ def describe_rhythm(timeline: Timeline, row: Row, users: Ints, gap: float, featu
 
 
 @fast_kernel
-def _bell(distance: float, width: float) -> float:
+def _bell(distance: np.float32, width: float) -> np.float32:
     square = np.float32(width * width)
     return square / (square + distance * distance)

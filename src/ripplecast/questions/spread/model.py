@@ -21,20 +21,17 @@ class Ranking:
 
     user: Ints  # numbers in `present.people`
     chance: Floats  # of being next, given that the next user is one whom the store has seen
+    similar: Ints | None = None  # the chains whose texts were taken as evidence, padded with `UNKNOWN`
 
     @classmethod
-    def empty(cls, rows: int, top: int) -> Ranking:
-        return cls(np.full((rows, top), UNKNOWN, np.int32), np.zeros((rows, top)))
+    def empty(cls, rows: int, top: int, similar: Ints | None = None) -> Ranking:
+        return cls(np.full((rows, top), UNKNOWN, np.int32), np.zeros((rows, top)), similar)
 
 
 class SpreadModel(Model):
     @abstractmethod
     def predict(self, present: Corpus, prefixes: Prefixes, texts: pl.Series, top: int) -> Ranking:
         """Rank users who are not in the row's prefix. A prefix may be empty, and may hold strangers."""
-
-    def similar_texts(self, present: Corpus, texts: pl.Series) -> Ints:
-        """For each text, the chains whose wording this model takes as evidence, padded with `UNKNOWN`."""
-        return np.zeros((len(texts), 0), np.int32)
 
 
 def best_places(scores: Floats, top: int) -> Ints:

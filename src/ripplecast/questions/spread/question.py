@@ -11,13 +11,13 @@ import polars as pl
 from ripplecast.arrays import Bools, Floats, Ints
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import cascades
-from ripplecast.corpus.prefixes import PREFIX_COLUMNS, check_prefixes, prefix_rows
+from ripplecast.corpus.prefixes import PREFIX_COLUMNS, Prefixes, check_prefixes, prefix_rows
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.ids import UNKNOWN
 from ripplecast.learning.question import Fold, Question
 from ripplecast.learning.splits import Plan, Split, divide
 from ripplecast.questions.spread.chains import LACKING, LONGEST_ASKED, chains, members, read_prefixes
-from ripplecast.questions.spread.model import SpreadModel
+from ripplecast.questions.spread.model import Ranking, SpreadModel
 from ripplecast.questions.spread.newcomers import newcomer_share
 from ripplecast.tables.casting import cast
 
@@ -48,27 +48,11 @@ class Spread(Question):
         return asked
 
     def answer(self, model: SpreadModel, present: Corpus, asked: pl.DataFrame, top: int) -> pl.DataFrame:
-        """`score` is the probability of being the very next to join."""
         top = max(min(top, len(present.people)), 1)
         if asked.height * top > MOST_ANSWERS:
             raise InputError(f"That is over {MOST_ANSWERS:,} answers. Lower --top, or split the batch.")
         prefixes = read_prefixes(present, asked)
-        ranking, newcomers = model.predict(present, prefixes, asked["text"], top), newcomer_share(present, prefixes)
-        row, place = np.nonzero(ranking.user != UNKNOWN)
-        known = np.diff(np.searchsorted(np.flatnonzero(prefixes.user != UNKNOWN), prefixes.indptr))
-        rows = asked.select(
-            "id",
-            newcomer_share=newcomers,
-            note=pl.when(pl.Series((known == 0) & (prefixes.lengths > 0))).then(pl.lit(UNKNOWN_USERS)),
-        )
-        return rows[row].select(
-            "id",
-            pl.Series("rank", place + 1),
-            present.people[ranking.user[row, place]].alias("user_id"),
-            pl.Series("score", ranking.chance[row, place] * (1 - newcomers[row])),
-            "newcomer_share",
-            "note",
-        )
+        return tabulate(present, asked, prefixes, model.predict(present, prefixes, asked["text"], top))
 
     def folds(self, corpus: Corpus, task: Any, plan: Plan) -> Iterator[Fold]:
         from ripplecast.questions.spread.interests import varied_users
@@ -114,9 +98,29 @@ class Spread(Question):
         return rank_metrics(ranks) | {f"varied_{name}": value for name, value in varied.items()}
 
 
+def tabulate(present: Corpus, asked: pl.DataFrame, prefixes: Prefixes, ranking: Ranking) -> pl.DataFrame:
+    """`score` is the probability of being the very next to join."""
+    newcomers = newcomer_share(present, prefixes)
+    row, place = np.nonzero(ranking.user != UNKNOWN)
+    known = np.diff(np.searchsorted(np.flatnonzero(prefixes.user != UNKNOWN), prefixes.indptr))
+    rows = asked.select(
+        "id",
+        newcomer_share=newcomers,
+        note=pl.when(pl.Series((known == 0) & (prefixes.lengths > 0))).then(pl.lit(UNKNOWN_USERS)),
+    )
+    return rows[row].select(
+        "id",
+        pl.Series("rank", place + 1),
+        present.people[ranking.user[row, place]].alias("user_id"),
+        pl.Series("score", ranking.chance[row, place] * (1 - newcomers[row])),
+        "newcomer_share",
+        "note",
+    )
+
+
 def rank_metrics(ranks: Floats) -> dict[str, float]:
     """In percent, from the true users' ranks: infinite for a miss. NaN where there are none."""
-    parts = {"mrr": 1 / ranks}
+    parts: dict[str, Floats] = {"mrr": 1 / ranks}
     parts |= {f"hits{k}": 1.0 * (ranks <= k) for k in CUTOFFS}
     parts |= {f"map{k}": (ranks <= k) / ranks for k in CUTOFFS}
     return {name: float(100 * part.mean()) if len(ranks) else np.nan for name, part in parts.items()}

@@ -62,7 +62,7 @@ class Ranker:
 
     def _forward(self, features: Floats, context: Floats) -> tuple[Floats, Floats, Floats]:
         rows, size, width = features.shape
-        first = (features.reshape(-1, width) @ self.entry).reshape(rows, size, -1)
+        first: Floats = (features.reshape(-1, width) @ self.entry).reshape(rows, size, -1)
         first += (context @ self.context + self.entry_bias)[:, None]
         first = np.maximum(first, 0, out=first).reshape(rows * size, -1)
         second = first @ self.hidden

@@ -14,6 +14,7 @@ from ripplecast.ids import UNKNOWN
 from ripplecast.questions.spread.chains import chains, last_times, now
 from ripplecast.questions.spread.echoes import WINDOW
 from ripplecast.questions.spread.evidence import all_evidence
+from ripplecast.questions.spread.model import Ranking
 from ripplecast.times import DAY
 
 REASONS = {
@@ -27,6 +28,8 @@ REASONS = {
     "frequent": "joined {count} of the store's cascades",
     "known": "is known to the store, with no sign of interest yet",
 }
+_WORDS = ("name", "reason", "reason_key", "reason_user_id", "reason_name")
+_COLUMNS = pl.Schema({**dict.fromkeys(_WORDS, pl.String()), "reason_count": pl.Int64()})
 _CHAINS_READ = 300  # each user's latest
 
 
@@ -36,23 +39,25 @@ class Reason(NamedTuple):
     times: int | None = None
 
 
-def explain(corpus: Corpus, prefix: Prefixes, users: Ints, similar: Ints) -> pl.DataFrame:
-    """For one prefix, each user's `reason` in English, and its parts for other languages."""
-    case = _Case(corpus, prefix, similar)
-    keys, named, counts = zip(*map(case.reason, users), strict=True) if len(users) else ((), (), ())
-    ids = corpus.people[np.array(named, np.int32)]
-    names = corpus.profiles(ids)["name"].fill_null(ids)
-    words = [REASONS[key].format(user=name, count=count) for key, name, count in zip(keys, names, counts, strict=True)]
-    columns = {"reason": words, "reason_key": keys, "reason_user_id": ids, "reason_name": names, "reason_count": counts}
-    return pl.DataFrame(columns, {**dict.fromkeys(columns, pl.String()), "reason_count": pl.Int64()})
+def explain(corpus: Corpus, prefix: Prefixes, ranking: Ranking) -> pl.DataFrame:
+    """For one prefix, each ranked user's `name`, their `reason` in English, and its parts for other languages."""
+    users, case = ranking.user[ranking.user != UNKNOWN], _Case(corpus, prefix, ranking.similar)
+    reasons = [case.reason(user) for user in users]
+    ids = corpus.people[np.array([*users, *(reason.user for reason in reasons)], np.int32)]
+    people = corpus.profiles(ids)["user_id", "name"].rows()
+    rows = [
+        (name, REASONS[key].format(user=its_name or other, count=times), key, other, its_name or other, times)
+        for (key, _, times), (_, name), (other, its_name) in zip(reasons, people, people[len(users) :], strict=False)
+    ]
+    return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
 class _Case:
-    def __init__(self, corpus: Corpus, prefix: Prefixes, similar: Ints) -> None:
+    def __init__(self, corpus: Corpus, prefix: Prefixes, similar: Ints | None) -> None:
         self.history, self.timeline, self.follows, _ = all_evidence(corpus)
         self.author = int(prefix.user[0]) if len(prefix.user) else UNKNOWN
         self.own, self.last = chains(corpus).stored(prefix)[0], last_times(prefix, now(corpus))[0]
-        self.similar = similar
+        self.similar = set() if similar is None else set(similar[0].tolist())
         self.place = np.zeros(len(corpus.people) + 1, np.int32)  # in the prefix, from 1
         self.place[prefix.user] = np.arange(len(prefix.user)) + 1
 
@@ -73,7 +78,7 @@ class _Case:
             (max(authored, after, key=lambda reason: reason.times or 0), 2),
             (followed, 0),
             (authored, 1),
-            (Reason("similar_text", times=int(np.isin(history.chain[entries], self.similar).sum())), 2),
+            (Reason("similar_text", times=len(self.similar.intersection(history.chain[entries].tolist()))), 2),
             (after, 1),
             (Reason("same_crowd", times=len(np.unique(np.repeat(entries, reach)[met]))), 1),
             (Reason("active", times=int(np.ptp(np.searchsorted(posts, [self.last - DAY, self.last])))), 1),

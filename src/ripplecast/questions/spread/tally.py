@@ -30,8 +30,8 @@ def new_tally(items: int, lines: int, kinds: int) -> Tally:
 
 
 @kernel
-def enrol(line: Ints, item: Ints, wanted: int) -> int:
-    """An item's line, which is made if need be."""
+def enrol(line: Ints, item: Ints, wanted: int) -> np.uint32:
+    """An item's line, which is made if need be. Unsigned indices spare numba its check for negative ones."""
     found = line[np.uint32(wanted)]
     if found == 0 and item[0] < len(item):
         found = item[0]

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.random import Generator
 from pydantic import PositiveInt
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Floats
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.prefixes import Prefixes
 from ripplecast.errors import TooLittleData
@@ -26,7 +26,7 @@ from ripplecast.settings import Settings
 FEWEST_LESSONS = 200  # with the true user on the shortlist
 
 
-class AutoConfig(Settings):
+class AutoConfig(Settings, frozen=True):
     steps: PositiveInt = 30_000  # of past cascades, to train on
 
 
@@ -52,7 +52,7 @@ class Auto(SpreadModel):
         last, own = last_times(prefixes, now(present)), chains(present).stored(prefixes)
         similar = texts_of(present, self.words).nearest(texts)
         asked = Asked.of(prefixes, last, own, similar, np.arange(size)[None], np.full(rows, UNKNOWN))
-        ranking = Ranking.empty(rows, top)
+        ranking = Ranking.empty(rows, top, similar[0])
         with step("Ranking", rows) as advance:
             for part, found in shortlists(all_evidence(present), asked, size):
                 chance = self._chances(found)
@@ -61,9 +61,6 @@ class Auto(SpreadModel):
                 ranking.chance[part] = np.take_along_axis(chance, best, 1)
                 advance(len(best))
         return ranking
-
-    def similar_texts(self, present: Corpus, texts: pl.Series) -> Ints:
-        return texts_of(present, self.words).nearest(texts)[0]
 
     def _chances(self, found: Shortlists) -> Floats:
         """Below zero for the padding."""
