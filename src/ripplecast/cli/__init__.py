@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app.meta(sys.argv[1:] if arguments is None else arguments, **_RAISE)
+        app.meta(_shared_first(sys.argv[1:] if arguments is None else arguments), **_RAISE)
     except CycloptsError as error:
         return _fail(f"{error} See `ripplecast --help`.", BAD_INPUT)
     except InputError as error:
@@ -64,6 +64,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("Interrupted. The store is whole; run the command again to finish it.", INTERRUPTED)
     return 0
+
+
+def _shared_first(arguments: Sequence[str]) -> list[str]:
+    """Move the shared options before the command, or `train` would take them for settings of its model."""
+    shared, own, tokens = [], [], iter(arguments)
+    for token in tokens:
+        if token == "--":
+            own += [token, *tokens]
+        elif token in ("--store", "--cluster"):
+            if (value := next(tokens, None)) is None:
+                raise InputError(f"{token} needs a value.")
+            shared.append(f"{token}={value}")
+        elif token == "--json" or token.startswith(("--store=", "--cluster=")):
+            shared.append(token)
+        else:
+            own.append(token)
+    return [*shared, *own]
 
 
 def _fail(message: str, status: int) -> int:
