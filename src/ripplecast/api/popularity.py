@@ -45,7 +45,7 @@ class PopularityApi(Workspace):
         model: str = "auto",
     ) -> pl.DataFrame:
         """One row: the total that a stored `post` or a draft's `text` will reach, its 80% range, and the reasons."""
-        options = {"horizon": horizon, "target": target, "hot": hot}
+        options: dict[str, Any] = {"horizon": horizon, "target": target, "hot": hot}
         if (post is None) == (text is None and not images):
             raise InputError("Give either a post's id or a draft's text.")
         if post is None:

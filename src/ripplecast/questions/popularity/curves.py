@@ -26,7 +26,7 @@ def curve_of(model: PopularityModel, present: Corpus, asked: pl.DataFrame) -> pl
         return so_far.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _BAND)
 
     ages = np.geomspace(window, horizon, CURVE_POINTS)
-    if model.scope.observe:
+    if model.shares is not None:
         band = observed + np.outer(model.shares, forecasts(model, present, asked).select(_BAND).to_numpy() - observed)
     else:
         rows = asked[[0] * CURVE_POINTS].with_columns(horizon=ages, observe=pl.lit(window, pl.Float64))

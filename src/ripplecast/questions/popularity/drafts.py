@@ -55,7 +55,8 @@ def settled(corpus: Corpus, task: Task) -> tuple[Examples, Counting]:
     """Originals that were crawled for their own sake, with their counts scaled up to what they will end at."""
     rows = own_originals(corpus)
     posts = corpus.take(rows, "author_id", "platform", "counted_at", "counted_at_estimated", *COUNTERS)
-    count, age = posts.select(task.counter).to_series().to_numpy(), seconds(posts["counted_at"]) - corpus.times[rows]
+    count = posts.select(task.counter).to_series().to_numpy()
+    age: Floats = seconds(posts["counted_at"]) - corpus.times[rows]
     if task.target == "reposts" and np.isnan(count).any():
         count, age = _or_held(corpus, rows, count, age)
     capped = posts.select(pl.any_horizontal(at_cap(name) for name in weights(task.target))).to_series().to_numpy()

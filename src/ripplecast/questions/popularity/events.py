@@ -48,7 +48,7 @@ class Events:
 
     def sums(self, values: Array | Bools) -> Floats:
         """Each row's sum of a value that every entry has."""
-        return np.bincount(self.owner, values, len(self))
+        return np.bincount(self.owner, values, len(self)).astype(np.float64, copy=False)
 
     def take(self, rows: Ints, until: Floats | None = None) -> Events:
         """These rows, each up to and including the age `until`."""
@@ -67,7 +67,7 @@ class Events:
         """Each row's counts in `count` equal slices of the ages from 0 to its end."""
         share = self.age / np.maximum(ends, 1e-9)[self.owner]
         cell = self.owner * count + np.clip(np.ceil(share * count) - 1, 0, count - 1).astype(np.int64)
-        return np.bincount(cell, self.weight * (share <= 1), len(self) * count).reshape(-1, count)
+        return np.bincount(cell, self.weight * (share <= 1), len(self) * count).reshape(-1, count).astype(np.float64)
 
     def heat(self, ends: Floats, memory: float) -> Floats:
         """The log of a count in which each entry fades over `memory` times its row's end."""

@@ -18,7 +18,7 @@ from ripplecast.questions.popularity.examples import LEAST_EXAMPLES
 from ripplecast.questions.popularity.folds import draft_fold, early_fold
 from ripplecast.questions.popularity.model import PopularityModel
 from ripplecast.questions.popularity.scoring import scores
-from ripplecast.questions.popularity.task import Task
+from ripplecast.questions.popularity.task import Task as PopularityTask
 from ripplecast.questions.popularity.underway import cascade_numbers
 from ripplecast.tables.casting import cast
 from ripplecast.tables.schema import COUNTERS, POSTS
@@ -31,11 +31,11 @@ _SLICE = 20_000  # rows whose features are in memory at once
 
 class Popularity(Question):
     name = "popularity"
-    Task = Task
+    Task = PopularityTask
     headline = "msle"
     lower_is_better = True
 
-    def baselines(self, task: Task) -> tuple[str, ...]:
+    def baselines(self, task: PopularityTask) -> tuple[str, ...]:
         return "naive", "log-count"
 
     def lacks(self, corpus: Corpus) -> str | None:
@@ -45,7 +45,7 @@ class Popularity(Question):
             return None
         return f"It needs {LEAST_EXAMPLES} originals with counters or reposts. Import a timeline or a search crawl."
 
-    def prepare(self, present: Corpus, task: Task, rows: pl.DataFrame) -> pl.DataFrame:
+    def prepare(self, present: Corpus, task: PopularityTask, rows: pl.DataFrame) -> pl.DataFrame:
         asked = cast(rows, _DRAFT if task.is_draft else _POST)
         if asked.is_empty() or asked.to_series(0).has_nulls():
             raise InputError(
@@ -59,7 +59,7 @@ class Popularity(Question):
     def answer(self, model: PopularityModel, present: Corpus, asked: pl.DataFrame, top: int) -> pl.DataFrame:
         return pl.concat(forecasts(model, present, rows) for rows in asked.iter_slices(_SLICE))
 
-    def folds(self, corpus: Corpus, task: Task, plan: Plan) -> Iterable[Fold]:
+    def folds(self, corpus: Corpus, task: PopularityTask, plan: Plan) -> Iterable[Fold]:
         return [(draft_fold if task.is_draft else early_fold)(corpus, task, plan)]
 
     def outcomes(self, fold: Fold, answers: pl.DataFrame) -> pl.DataFrame:

@@ -64,7 +64,7 @@ def known_cuts(corpus: Corpus, task: Task, rng: Generator, *, with_readings: boo
     grown = growth(corpus)
     read = readings(corpus, task).lengths > 2 * STEPS
     whole = grown.whole & (task.target == "reposts")
-    rows = np.flatnonzero(np.isfinite(grown.start) & (whole | (read & with_readings)))
+    rows: Ints = np.flatnonzero(np.isfinite(grown.start) & (whole | (read & with_readings)))
     if task.observe is None:
         cuts = _random_cuts(rows[-MOST_EXAMPLES:], len(grown.reposts.age), rng)
     else:

@@ -64,7 +64,7 @@ class Scaler:
         varies = np.fmax.reduce(features.values) - np.fmin.reduce(features.values) > 1e-5
         values = features.values[:, varies].astype(np.float64)
         names = tuple(name for name, kept in zip(features.names, varies, strict=True) if kept)
-        return cls(names, np.nanmean(values, axis=0), np.nanstd(values, axis=0), ~np.isnan(values).any(axis=0))
+        return cls(names, np.nanmean(values, axis=0), np.nanstd(values, axis=0), np.isfinite(values.sum(axis=0)))
 
     def __call__(self, features: Features) -> Floats:
         scores = (features.named(self.names).values - self.mean) / self.deviation

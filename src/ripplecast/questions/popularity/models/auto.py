@@ -98,10 +98,11 @@ class Auto(PopularityModel):
         values, target = self._values(inputs.features), examples.log_growth - excess
 
         first, self.trees = grow(values[:older], target[:older], rng), grow(values, target, rng)
-        self.process, parts, earlier = None, None, np.zeros(0)
+        self.process, parts = None, None
+        earlier: Floats = np.zeros(0)
         if small:
             relevance = first.gain[: len(self.scaler.names)] ** _RELEVANCE
-            self.relevance = relevance / max(np.linalg.norm(relevance), 1e-9)
+            self.relevance = relevance / (np.linalg.norm(relevance) + 1e-9)
             self.crowd = Ids.of(examples.users.filter(examples.events.weight > 0))
             points = self._points(examples, inputs)[start:]
             self.process, earlier, parts = Process.fit(points, target[start:], older - start)
@@ -135,7 +136,8 @@ class Auto(PopularityModel):
         return (1 - share) * guess + share * sum(parts.values()), effects
 
     def _inputs(self, examples: Examples) -> _Inputs:
-        features, meaning = examples.features, np.zeros((len(examples), 0))
+        features = examples.features
+        meaning: Floats = np.zeros((len(examples), 0))
         words = csr_array((len(examples), 0), dtype=np.float32)
         if self._uses("content"):
             words = self.wording.rows(examples)

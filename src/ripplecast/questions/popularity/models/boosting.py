@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,14 +12,18 @@ from ripplecast.arrays import Bools, Floats
 from ripplecast.learning.trees import Trees
 from ripplecast.saved import saved
 
-_SAMPLING = {"feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
+_SAMPLING: dict[str, Any] = {"feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
 _SMALL = 3_000  # examples
 
 
 def grow(values: Floats, target: Floats, rng: Generator, rounds: int = 200, objective: str = "l2") -> Trees:
     """More examples can afford larger trees and longer steps."""
     size = float(np.clip(np.sqrt(len(values) / _SMALL), 1, 3))
-    shape = {"num_leaves": int(12 * size), "min_data_in_leaf": int(15 * size), "learning_rate": 0.03 * size**0.5}
+    shape: dict[str, Any] = {
+        "num_leaves": int(12 * size),
+        "min_data_in_leaf": int(15 * size),
+        "learning_rate": 0.03 * size**0.5,
+    }
     return Trees.fit(values, target, rounds, objective=objective, seed=int(rng.integers(2**31)), **shape, **_SAMPLING)
 
 
