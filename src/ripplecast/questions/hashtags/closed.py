@@ -69,7 +69,7 @@ class ClosedModel(HashtagModel):
         return pl.concat([SCORED.to_frame(), *self._best(drafts, cache, min(count, len(self.tags)))])
 
     def reasons(self, drafts: pl.DataFrame) -> pl.Series:
-        worded = self.reads_text & (pl.col("text").str.strip_chars() != "")
+        worded = self.reads_text & (pl.col("text") != "")
         pictured = self.sees_pictures & (pl.col("images").list.len() > 0)
         reason = pl.when(worded).then(pl.lit("similar_posts")).when(pictured).then(pl.lit("similar_pictures"))
         return drafts.select(reason.otherwise(pl.lit("popular"))).to_series()

@@ -34,8 +34,9 @@ def folded_list(tags: pl.Expr) -> pl.Expr:
 
 
 def bare(text: pl.Expr, platform: pl.Expr | None = None) -> pl.Expr:
-    """The text as it was before it had hashtags. A model that saw them would learn to copy."""
-    return entities.without_hashtags(entities.without_urls(text), platform).fill_null("").str.head(READ)
+    """The text as it was before it had hashtags. A model that saw them, or their gaps, would learn to copy."""
+    cut = entities.without_hashtags(entities.without_urls(text), platform).fill_null("")
+    return cut.str.replace_all(r"[\s#＃]+", " ").str.strip_chars().str.head(READ)
 
 
 @derived

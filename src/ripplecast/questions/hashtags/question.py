@@ -66,7 +66,7 @@ class Hashtags(Question):
         )
         tested = rows[split.test][:: -(-split.test.sum() // MOST_TESTED)]
         posts = corpus.take(tested, "post_id", "text", "author_id", "created_at", "images", "hashtags", "platform")
-        text = bare(pl.col("text"), pl.col("platform")).str.replace_all("[#＃]", " ")
+        text = bare(pl.col("text"), pl.col("platform"))
         known = flat(past.take(tagged_rows(past), "hashtags").select(folded_list(pl.first())).to_series()).unique()
         tags = folded_list(pl.col("hashtags"))
         unseen = tags.list.eval(~pl.element().is_in(known.implode())).list.sum()

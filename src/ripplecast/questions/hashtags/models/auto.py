@@ -140,7 +140,7 @@ class Auto(HashtagModel):
         self.calibration = Calibration.fit(ranked, ranked["used"].to_numpy())
         hits = np.zeros((len(asked), LISTED), bool)
         hits[ranked["row"].to_numpy(), ranked["rank"].to_numpy() - 1] = ranked["used"].to_numpy()
-        wanted = np.diff(self.memory.labels.indptr)[asked] - np.diff(drafts.given.indptr)
+        wanted = self.memory.tag_counts[asked] - np.diff(drafts.given.indptr)
         self.validation = {"map": float(average_precision(hits, wanted)[held].mean())}
 
 

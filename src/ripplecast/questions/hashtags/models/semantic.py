@@ -25,7 +25,7 @@ class Semantic(Auto):
 
     def sense(self, posts: pl.DataFrame, cache: Path) -> dict[str, Floats]:
         meanings = sentence_encoder(self.config.encoder).encode(posts["text"], cache)
-        meanings[(posts["text"].str.strip_chars() == "").to_numpy()] = np.nan
+        meanings[(posts["text"] == "").to_numpy()] = np.nan
         vectors = super().sense(posts, cache) | {"meaning": meanings}
         if self.config.pictures and posts["images"].list.len().sum():
             vectors["picture_content"] = picture_vectors(posts["images"], cache, self.config.picture_encoder)

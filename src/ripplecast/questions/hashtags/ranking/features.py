@@ -17,7 +17,15 @@ from ripplecast.times import DAY, WEEK
 
 Features = dict[str, Array]
 _TERM_DEPTH = 150
-_RELATIVE = ("text_word_", "text_gram_", "text_mass", "name_cosine", "meaning_name")  # also as shares of the best
+_RELATIVE = (
+    "text_word_",
+    "text_gram_",
+    "text_mass",
+    "author_lately",
+    "author_alone",
+    "name_cosine",
+    "meaning_name",
+)  # also as shares of the best
 _WINDOWS = {"day": DAY, "week": WEEK, "month": 30 * DAY}
 
 
@@ -35,6 +43,8 @@ def describe(memory: Memory, found: Candidates) -> Features:
     }
     if len(memory.people):
         features["author_own"] = features["author_uses"] / (uses + 0.5)
+        features["draft_best_habit"] = _row_max(found, features["author_share"])
+        features["draft_author_tags"] = np.bincount(found.row, features["author_lately"])[found.row]
         features["draft_author_posts"] = found.drafts.sight.count(memory.by_author, found.drafts.author)[found.row]
     features["draft_words"] = found.reading.wording.tokens.lengths[found.row]
     features["draft_given"] = np.diff(found.drafts.given.indptr)[found.row]

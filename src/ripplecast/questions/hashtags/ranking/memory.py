@@ -94,6 +94,10 @@ class Memory:
         return self.labels.shape[0]
 
     @cached_property
+    def tag_counts(self) -> Ints:
+        return np.diff(self.labels.indptr)
+
+    @cached_property
     def terms(self) -> csr_array:
         return csr_array(self.by_term.postings.T)
 

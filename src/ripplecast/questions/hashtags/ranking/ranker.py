@@ -38,15 +38,16 @@ _EVIDENCE = {  # a reason -> how its features' names start, and the feature that
     "goes_with": (("given_",), "given_with", 0),
     "rising": (("time_",), "time_week_part", 0.5),
 }
-_ROUNDS = 150
+_ROUNDS, _HITS_A_ROUND = (120, 300), 15
+_MISSES, _MISSES_A_HIT = 150_000, 15  # wrong candidates beyond both of these are sampled
 _GROWTH: dict[str, Any] = {
     "objective": "binary",
-    "learning_rate": 0.07,
+    "learning_rate": 0.06,
     "num_leaves": 20,
     "min_data_in_leaf": 40,
     "lambda_l2": 5,
     "max_bin": 63,
-    "feature_fraction": 0.4,
+    "feature_fraction": 0.25,
 }
 
 
@@ -60,7 +61,9 @@ class Ranker:
     def fit(cls, names: list[str], features: Floats, used: Bools, rng: Generator) -> Ranker:
         if used.sum() < LEAST_HITS:
             return cls(names, None)
-        return cls(names, Trees.fit(features, used, _ROUNDS, seed=int(rng.integers(2**31)), **_GROWTH))
+        kept = used | (rng.random(len(used)) * len(used) < max(_MISSES, _MISSES_A_HIT * used.sum()))
+        rounds = int(np.clip(used.sum() / _HITS_A_ROUND, *_ROUNDS))
+        return cls(names, Trees.fit(features[kept], used[kept], rounds, seed=int(rng.integers(2**31)), **_GROWTH))
 
     def matrix(self, features: Mapping[str, Array]) -> Floats:
         return np.array([features[name] for name in self.names], np.float32).T

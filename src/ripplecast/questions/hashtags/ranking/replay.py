@@ -46,7 +46,7 @@ def replay(
     authors = memory.people.index(posts["author_id"])
     pictured = np.isfinite(vectors["picture_look"][:, 0]) if "picture_look" in vectors else np.zeros(len(memory), bool)
     able = {
-        "given": np.diff(memory.labels.indptr) > 1,
+        "given": memory.tag_counts > 1,
         "author": authors != UNKNOWN,
         "text": pictured,
         "picture": pictured,

@@ -46,6 +46,7 @@ def by_text(memory: Memory, drafts: Drafts, terms: csr_array) -> Voters:
     posts, _ = drafts.sight.nearest(memory.by_term, terms, VOTERS, DEPTH)
     likeness = _likeness(memory, terms, posts)
     weights = {"text_votes": _shares(likeness**2), "text_close": _shares(likeness**6), "text_mass": likeness**4}
+    weights["text_alone"] = _shares(likeness**3) / memory.tag_counts[posts]
     if memory.times is None:
         return Voters(posts, weights, {"text_votes": 16, "text_close": 10})
     fresh = 0.5 ** ((memory.times[drafts.sight.before - 1, None] - memory.times[posts]).clip(0) / WEEK)
@@ -63,6 +64,8 @@ def by_author(memory: Memory, drafts: Drafts, terms: csr_array) -> Voters:
         "author_last": present * 0.5 ** np.arange(VOTERS),
         "author_alike": _shares(likeness**2),
         "author_mass": likeness**2,
+        "author_alone": _shares(present * 0.9 ** np.arange(VOTERS)) / memory.tag_counts[posts],
+        "author_close": _shares(likeness**5),
     }
     if memory.times is not None:
         weights["author_fresh"] = present * 0.5 ** ((drafts.time[:, None] - memory.times[posts]).clip(0) / (2 * DAY))
