@@ -42,7 +42,7 @@ def anonymised(contents: dict[str, Any], stored_names: pl.Series) -> dict[str, A
 
     def hide(key: str, string: str) -> str:
         if key == "name" or key in _ACCOUNT_IDS:
-            return f"#{numbers.setdefault(string, len(numbers) + 1)}"
+            return f"user-{numbers.setdefault(string, len(numbers) + 1)}"
         if key in _POST_IDS:
             return HIDDEN
         if key in _WRITTEN:

@@ -26,7 +26,7 @@ from ripplecast.web.faults import Refusal
 
 Work = Callable[[Store], Any]
 Step = dict[str, Any]  # `description`, `done`, and `total` where that is known
-_NICENESS = 10
+_NICENESS = 5
 _BETWEEN_REPORTS = 0.1  # seconds
 
 

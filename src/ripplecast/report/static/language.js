@@ -1,16 +1,26 @@
 // English is written in place. Chinese is looked up: the interface by its English, answers by their stable keys.
+import { REWORDED } from "./reworded.js";
+import { ANSWERS } from "./zh/answers.js";
+import { IMPORTS } from "./zh/imports.js";
 import { INTERFACE } from "./zh/interface.js";
 import { KEYED } from "./zh/keyed.js";
-import { MESSAGES } from "./zh/messages.js";
+import { MODELS } from "./zh/models.js";
 
 const BLANK = /\{(\w+)\}/g;
 const SENTENCE_END = /(?<=[.?])\s+(?=[A-Z`“\d-])/;
+const LONGEST_MATCHED = 1000; // characters of a sentence, since a pattern with many blanks is slow to fail
+const TO_ENGLISH = patterns(REWORDED);
+const TO_CHINESE = patterns({ ...ANSWERS, ...MODELS, ...IMPORTS });
 let chinese = false;
 
 /** With no choice, the first of the browser's languages that we have. */
 export function setLanguage(choice) {
   chinese = (choice ?? navigator.languages.find((tag) => /^(zh|en)/.test(tag)) ?? "en").startsWith("zh");
   document.documentElement.lang = locale();
+}
+
+export function addWords(words) {
+  Object.assign(INTERFACE, words);
 }
 
 export function locale() {
@@ -27,30 +37,31 @@ export function t(english, values = {}) {
 
 /** The words for a reason or note that has a key. */
 export function keyed(group, key, english, values = {}) {
-  const words = chinese && KEYED[group]?.[key];
-  return words ? filled(words, values) : message(english);
+  return chinese && KEYED[group][key] ? filled(KEYED[group][key], values) : english;
 }
 
-/** The words for a message that has no key, matched a sentence at a time. One that we lack stays in English. */
+/** The words for a message that has no key, matched a sentence at a time. One that we lack stays as it is. */
 export function message(english) {
   if (!english) return english;
-  if (!chinese) return english.replaceAll("`", "");
-  return english.split(SENTENCE_END).map((sentence) => translated(sentence) ?? `${sentence} `).join("").trim();
+  const sentences = english.split(SENTENCE_END);
+  if (chinese) return sentences.map((one) => matched(one, TO_CHINESE) ?? `${one} `).join("").trim();
+  return sentences.map((one) => matched(one, TO_ENGLISH) ?? one).join(" ").replaceAll("`", "");
 }
 
-const PATTERNS = Object.entries(MESSAGES)
-  .sort(([a], [b]) => b.replace(BLANK, "").length - a.replace(BLANK, "").length) // the most specific first
-  .map(([english, words]) => {
-    const source = english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.*?)");
-    return [new RegExp(`^${source}$`, "s"), words];
-  });
+/** The most specific first. */
+function patterns(words) {
+  const fixed = (template) => template.replace(BLANK, "").length;
+  const source = (template) => template.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.*?)");
+  const templates = Object.keys(words).sort((a, b) => fixed(b) - fixed(a));
+  return templates.map((template) => [new RegExp(`^${source(template)}$`, "s"), words[template]]);
+}
 
-/** A blank named `part…` holds a phrase of ours, which is translated in turn. Other blanks are copied. */
-function translated(sentence) {
-  const [pattern, words] = PATTERNS.find(([candidate]) => candidate.test(sentence)) ?? [];
+/** A blank named `part…` holds a phrase of ours, which is matched in turn. Other blanks are copied. */
+function matched(sentence, among) {
+  const [pattern, words] = (sentence.length < LONGEST_MATCHED && among.find(([one]) => one.test(sentence))) || [];
   if (!pattern) return null;
   const found = sentence.match(pattern).groups;
-  return words.replace(BLANK, (_, name) => (name.startsWith("part") ? translated(found[name]) : null) ?? found[name]);
+  return words.replace(BLANK, (_, name) => (name.startsWith("part") && matched(found[name], among)) || found[name]);
 }
 
 function filled(template, values) {

@@ -51,7 +51,7 @@ export function activityStrip() {
     else active.delete(job.id);
     const [first] = [...active.values()].sort((a, b) => (b.state === "running") - (a.state === "running"));
     strip.hidden = !first;
-    if (first) fill(strip, h("b", title(first)), h("p.hint", t("This happens only once.")), progress(first));
+    fill(strip, first && [h("b", title(first)), h("p.hint", t("This happens only once.")), progress(first)]);
   });
   return strip;
 }

@@ -1,7 +1,7 @@
 // The app's frame, and which page an address shows.
 import { card, fill, h, why } from "/views/dom.js";
 import { setClock } from "/views/format.js";
-import { otherLanguage, setLanguage, t } from "/views/language.js";
+import { addWords, otherLanguage, setLanguage, t } from "/views/language.js";
 import { get } from "./api.js";
 import { address, field, form, input } from "./controls.js";
 import { activityStrip } from "./jobs.js";
@@ -12,6 +12,7 @@ import { modelsPage } from "./pages/models.js";
 import { overviewPage } from "./pages/overview.js";
 import { postPage } from "./pages/post.js";
 import { searchPage } from "./pages/search.js";
+import { APP } from "./zh.js";
 
 const strip = activityStrip();
 
@@ -70,5 +71,6 @@ function tokenForm() {
   return card(t("This server needs a token"), hint, form(".fields", submit, field(t("Token"), secret), h("button.primary", t("Continue"))));
 }
 
+addWords(APP);
 addEventListener("hashchange", render);
 render();

@@ -2,7 +2,7 @@
 import { chart, legend, tip } from "/views/charts.js";
 import { empty, eventually, fill, h, meter, notes, table } from "/views/dom.js";
 import { account, count, percent, signature } from "/views/format.js";
-import { keyed, t } from "/views/language.js";
+import { keyed, message, t } from "/views/language.js";
 import { reasonList } from "/views/views/forecast.js";
 
 const MOST_NAMED = 5;
@@ -14,9 +14,9 @@ function chance(rows) {
 export function audience(rows) {
   if (!rows.length) return empty(t("The store knows nobody who has not joined already."));
   const reason = (row) => keyed("spread", row.reason_key, row.reason, { user: row.reason_name, count: count(row.reason_count) });
-  const who = (row) => [h("span.name", account(row)), h("p.hint", reason(row))];
+  const who = (row) => h("div.reasoned", h("span.name", account(row)), h("span.hint", reason(row)));
   const newcomers = t("The chance that the next is someone new to the store is {share}.", { share: percent(rows[0].newcomer_share) });
-  return [table(rows, [{ title: t("Account"), cell: who }, chance(rows)]), notes(newcomers, keyed("spread", "", rows[0].note), signature(rows[0]))];
+  return [table(rows, [{ title: t("Account"), cell: who }, chance(rows)]), notes(newcomers, message(rows[0].note), signature(rows[0]))];
 }
 
 /** `askAbout(row)` promises that user's own answer. */
@@ -31,7 +31,7 @@ export function exposed(rows, askAbout) {
   choose(rows[0]);
   const columns = [
     { title: t("Account"), cell: (row) => picks.get(row) },
-    { title: t("Neighbours in"), numeric: true, cell: (row) => count(row.active_neighbours) },
+    { title: t("Neighbours joined"), numeric: true, cell: (row) => count(row.active_neighbours) },
     chance(rows),
   ];
   const total = t("{n} users are exposed in all.", { n: count(rows[0].exposed) });

@@ -2,7 +2,7 @@
 import { chart, legend, tip } from "../charts.js";
 import { h, notes, table } from "../dom.js";
 import { count, decimal, percent } from "../format.js";
-import { keyed, message, t } from "../language.js";
+import { message, t } from "../language.js";
 
 const SHOWN = {
   popularity: ["spearman", "coverage"],
@@ -63,7 +63,7 @@ function ranked({ table: rows, headline, lower_is_better: lower }, keep) {
 
 function modelName(label) {
   const [model, part] = label.split(": ");
-  return part ? `${model}: ${keyed("ablations", part, part)}` : model;
+  return part ? `${model}: ${message(part)}` : model;
 }
 
 /** Each model beside itself without each of its parts, with 95% intervals. */

@@ -3,7 +3,8 @@ import { legend } from "../charts.js";
 import { badge, card, empty, eventually, figures, h, meter, notes, table } from "../dom.js";
 import { account, count, decimal, span } from "../format.js";
 import { message, t } from "../language.js";
-import { forecast, growth } from "./forecast.js";
+import { forecast } from "./forecast.js";
+import { growth } from "./growth.js";
 import { byline } from "./lists.js";
 import { treeCanvas } from "./tree-canvas.js";
 

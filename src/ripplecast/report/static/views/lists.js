@@ -26,7 +26,7 @@ export function leadingPosts(posts, link) {
 export function risingPosts({ posts, notes: said }, link) {
   if (!posts.length) return empty(message(said.posts) ?? t("No post is rising."));
   const aside = (post) =>
-    post.growth == null ? tally(decimal(post.per_hour), t("an hour")) : tally(`+${compact(post.growth)}`, t("to come"));
+    post.growth == null ? tally(decimal(post.per_hour), t("an hour")) : tally(`+${compact(post.growth < 1 ? post.growth : Math.round(post.growth))}`, t("to come"));
   const items = posts.map((post) => postItem(post, link, aside(post)));
   return [h("ol.posts", items), notes(message(said.posts), signature(posts[0]))];
 }

@@ -4,6 +4,8 @@ import { badge, empty, figures, h, notes } from "../dom.js";
 import { count, day, local, moment, percent, span, zoneName } from "../format.js";
 import { message, t } from "../language.js";
 
+const TICKS = { year: "{yyyy}", month: "{yyyy}-{MM}", day: "{MM}-{dd}", hour: "{HH}:{mm}", minute: "{HH}:{mm}" };
+
 export function questionWords(question) {
   return {
     popularity: [t("Popularity"), t("How far will a post go?")],
@@ -62,7 +64,7 @@ export function volume(periods, status) {
     markArea: { silent: true, itemStyle: { color, opacity }, data: areas.map((ends) => ends.map((x) => ({ xAxis: x }))) },
   });
   const describe = (colours) => ({
-    xAxis: { type: "time", min: local(periods[0].start), max: local(periods.at(-1).end), splitNumber: 6 },
+    xAxis: { type: "time", min: local(periods[0].start), max: local(periods.at(-1).end), splitNumber: 6, axisLabel: { formatter: TICKS } },
     yAxis: { minInterval: 1 },
     tooltip: { trigger: "axis", formatter: ([{ dataIndex }]) => periodTip(periods[dataIndex]) },
     series: [
@@ -81,7 +83,7 @@ export function volume(periods, status) {
       capped.length > 0 && [t("At the crawler's cap"), "band"],
     ),
     chart(t("Volume over time"), describe),
-    notes(t("Posts per {every}, in {zone}.", { every, zone: zoneName() }), status.coverage.notes.map(message)),
+    notes(t("Each bar is {every}. Times are in {zone}.", { every, zone: zoneName() }), status.coverage.notes.map(message)),
   ];
 }
 

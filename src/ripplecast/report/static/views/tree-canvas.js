@@ -5,7 +5,7 @@ import { count, span } from "../format.js";
 import { t } from "../language.js";
 import { layOut } from "./tree-layout.js";
 
-const MARGIN = 28;
+const MARGIN = 32;
 const REACH = 12; // pixels within which the pointer picks a node
 const STEP = 1.6;
 const LARGEST_FIT = 14; // pixels a unit, so that a tiny tree is not blown up
@@ -130,7 +130,7 @@ function paint(canvas, nodes, { x, y, branches }, view) {
     pen.stroke();
   }
 
-  const radius = Math.min(Math.max(view.scale * 0.5, 0.6), 4.5);
+  const radius = Math.min(Math.max(view.scale * 0.5, Math.min(30 / Math.sqrt(all.length), 2.5), 0.6), 4.5);
   const dot = (node, size) => {
     if (size < 1.5) return pen.fillRect(xs[node] - size, ys[node] - size, 2 * size, 2 * size);
     pen.beginPath();

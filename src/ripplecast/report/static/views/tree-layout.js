@@ -42,5 +42,14 @@ export function layOut({ parent, descendants }) {
     x[node] = x[source] + distance * Math.cos(angle);
     y[node] = y[source] + distance * Math.sin(angle);
   }
-  return { x, y, branches };
+  return { ...lyingDown(x, y), branches };
+}
+
+/** Turned so that its longest axis is level, as screens are wider than they are tall. */
+function lyingDown(x, y) {
+  const mean = (values) => values.reduce((a, b) => a + b) / values.length;
+  const covariance = (a, b) => mean(a.map((value, node) => value * b[node])) - mean(a) * mean(b);
+  const angle = Math.atan2(2 * covariance(x, y), covariance(x, x) - covariance(y, y)) / 2;
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return { x: x.map((value, node) => value * cos + y[node] * sin), y: y.map((value, node) => value * cos - x[node] * sin) };
 }
