@@ -12,7 +12,7 @@ from ripplecast.importers.clocks import time_in_id
 from ripplecast.importers.reading import Reading
 from ripplecast.tables.schema import COUNTERS, TIME
 
-_BUCKET_ROWS = 2_000_000  # of reposts whose chains are matched at once
+_BUCKET_ROWS = 1_500_000  # of reposts whose chains are matched at once
 _IS_REPOST = pl.col("kind") == "repost"
 _IS_COUNTED = pl.any_horizontal(pl.col(*COUNTERS).is_not_null())
 _IS_ROOTLESS = _IS_REPOST & pl.col("root_id").is_null() & pl.col("parent_id").is_not_null()
@@ -85,11 +85,10 @@ def _parents(posts: pl.LazyFrame, names: pl.LazyFrame, height: int) -> pl.DataFr
         # Times are often whole minutes, so ids, which rise with time, break the ties.
         ranked = reposts.unique("post_id").sort(order, "post_id").with_row_index("rank").collect()
         seekers = ranked.filter(pl.col("parent_id").is_null()).select("post_id", "root_id", "rank", name="wanted")
-        earlier = (
-            ranked.lazy()
-            .join(names, on="post_id", maintain_order="left")
-            .select("root_id", "name", "rank", found="post_id")
-        )
+        needed = names.filter(pl.col("name").is_in(seekers["name"].drop_nulls().unique().implode()))
+        needed = needed.filter(pl.col("post_id").is_in(ranked["post_id"].implode())).unique("post_id", keep="last")
+        earlier = ranked.lazy().join(needed, on="post_id", maintain_order="left")
+        earlier = earlier.select("root_id", "name", "rank", found="post_id")
         matched = seekers.drop_nulls().join_asof(
             earlier.collect(), on="rank", by=["root_id", "name"], allow_exact_matches=False, check_sortedness=False
         )

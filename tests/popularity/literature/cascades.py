@@ -19,9 +19,9 @@ TASK = Task.parse({"observe": "1h", "horizon": "24h"})
 
 def corpus_of(cascades, followers=None, chained=(), **columns):
     """Cascade `n` has reposts at the ages `cascades[n]`, each by a new user. `columns` replace the posts' own."""
-    parts = []
-    for number, ages in enumerate([*cascades, []]):
-        start = START + number * 7 * HOUR + 3 * DAY * (number == len(cascades))  # a last post, so all others are ripe
+    parts, last = [], [] if "no_calendar" in columns else [[]]  # a late post shows that the others have had their day
+    for number, ages in enumerate([*cascades, *last]):
+        start = START + number * 7 * HOUR + 3 * DAY * (number == len(cascades))
         ids = pl.Series([str(number), *(f"{number}-{place}" for place in range(len(ages)))])
         root = pl.Series([None, *[str(number)] * len(ages)], dtype=pl.String)
         micros = ((start + np.append(0, ages)) * 1e6).astype(np.int64)

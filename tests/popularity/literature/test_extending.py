@@ -17,7 +17,7 @@ MODEL, PROJECT, EXAM, COMMANDS = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL
 
 @pytest.fixture
 def run(tmp_path, store):
-    """Run the page's command. In place of `pip install`, which needs an index, its record of entry points is written."""
+    """Run the page's command. `pip install` needs an index, so its record of entry points is written here."""
     project = tomllib.loads(PROJECT)["project"]
     points = "".join(
         f"[{group}]\n" + "".join(f"{name} = {path}\n" for name, path in points.items())

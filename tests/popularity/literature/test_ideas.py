@@ -15,7 +15,7 @@ from ripplecast.questions.popularity.literature.fwm import information_gain
 from ripplecast.questions.popularity.literature.svm import Machine
 from ripplecast.questions.popularity.underway import labelled
 from ripplecast.testing import simulated
-from tests.popularity.literature.cascades import DAY, HOUR, TASK, ask, corpus_of, fit
+from tests.popularity.literature.cascades import DAY, HOUR, TASK, corpus_of, fit
 
 FILLER = [[1.0]] * 20  # the least that makes a training set
 

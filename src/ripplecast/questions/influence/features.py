@@ -41,7 +41,7 @@ def features(corpus: Corpus, rows: Exposures, scales: Scales, without: str | Non
     """The cascade is pictured at its latest join. The group `without` is left out."""
     now = rows.time_of(rows.end - 1)
     age, active = now - rows.time_of(rows.start), rows.active(ties(corpus).followees)
-    crowd, pairs, similar = likeness(history(corpus), rows, active, scales.span)
+    crowd, pairs, similar = likeness(history(corpus), rows, active, scales.span, scales.patience)
     groups = {
         "activity": _named(HABITS, habits(history(corpus), rows, age, scales.span)),
         "cascade": _cascade(corpus, rows, now, age, scales) | _named(CROWD, crowd),

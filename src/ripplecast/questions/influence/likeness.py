@@ -15,7 +15,17 @@ from ripplecast.questions.influence.history import History
 SEATS = 128  # the members that are looked at: the latest ones and the author
 _PRIOR = 5.0  # joins added to a member's own, so that one shared cascade says little
 _PAIRS = ("follow_through", "close_behind", "ahead", "alike", "lately", "direct")
-_OVER = ("sum", "max", "latest", "followees_sum", "followees_max", "newest_followee", "author")
+_OVER = (
+    "sum",
+    "max",
+    "latest",
+    "followees_sum",
+    "followees_max",
+    "newest_followee",
+    "author",
+    "just_now",
+    "not_long_ago",
+)
 _VIEWS = ("overlap", "overlap_latest", "similar", "very_similar", "similar_latest", "similar_lately")
 MEMBERS = ("members_joins", "members_new", "members_place", "members_lately")
 CROWD = (*MEMBERS, *(f"mass_{view}" for view in _VIEWS), "similar_size", "very_similar_size", "most_similar")
@@ -33,18 +43,23 @@ class _Table(NamedTuple):
     slots: Ints  # rows: the cascade, and its first link
     views: Floats  # by slot: how like this cascade it is, in each of `_VIEWS`
     links: Ints  # rows: a seat, that member's place in the slot's cascade, and the next link or -1
+    waited: Floats  # by seat: the time since they joined, in seconds
     used: Ints  # seats and slots
 
 
-def likeness(past: History, rows: Exposures, active: tuple[Ints, Ints], span: float) -> tuple[Floats, Floats, Floats]:
+def likeness(
+    past: History, rows: Exposures, active: tuple[Ints, Ints], span: float, patience: float
+) -> tuple[Floats, Floats, Floats]:
     """The columns `CROWD`, `PAIRS` and `SIMILAR`. `active` holds the followees among the members."""
     room = SEATS * RECALLED
     shapes = len(past.indptr), (SEATS, 2), len(past.cascade_indptr), (room, 2)
     views, links = np.zeros((room, len(_VIEWS)), np.float32), np.zeros((room, 3), np.int32)
-    table = _Table(*(np.zeros(shape, np.int32) for shape in shapes), views, links, np.zeros(2, np.int64))
+    table = _Table(
+        *(np.zeros(shape, np.int32) for shape in shapes), views, links, np.zeros(SEATS), np.zeros(2, np.int64)
+    )
     crowd, pairs, similar = (np.zeros((len(rows), len(names)), np.float32) for names in (CROWD, PAIRS, SIMILAR))
     asked = rows.members, rows.times, rows.start, rows.end, rows.user, rows.horizon
-    _compare(past, table, *asked, *active, span, crowd, pairs, similar)
+    _compare(past, table, *asked, *active, span, patience, crowd, pairs, similar)
     return crowd, pairs, similar
 
 
@@ -61,6 +76,7 @@ def _compare(
     indptr: Ints,
     active: Ints,
     span: float,
+    patience: float,
     crowd: Floats,
     pairs: Floats,
     similar: Floats,
@@ -85,7 +101,7 @@ def _compare(
             if table.seat_of[members[place]]:
                 followed[table.seat_of[members[place]] - 1] = True
         joined = _share(past, table, user[row], horizon[row], span, shared, crowd[row], similar[row])
-        similar[row, -1] = _gather(table, joined, shared, followed, pairs[row])
+        similar[row, -1] = _gather(table, joined, patience, shared, followed, pairs[row])
 
 
 @fast_kernel
@@ -93,7 +109,7 @@ def _seat(
     past: History, table: _Table, members: Ints, times: Floats, horizon: float, span: float, crowd: Floats
 ) -> None:
     """Clear the table, seat these members, and link each past cascade to those who were in it."""
-    seat_of, seats, slot_of, slots, views, links, used = table
+    seat_of, seats, slot_of, slots, views, links, waited, used = table
     for seat in range(used[0]):
         seat_of[seats[seat, 0]] = 0
     for slot in range(used[1]):
@@ -102,6 +118,7 @@ def _seat(
     for seat in range(count):
         place = len(members) - 1 - seat if seat < count - 1 else 0
         _, start, end = recalled(past.indptr, past.time, members[place], horizon)
+        waited[seat] = times[-1] - times[place]
         first, depth, lately = link, 0.0, 0.0
         plain = np.float32(1 / np.sqrt(end - start + _PRIOR))
         latest = plain / np.float32(1 + seat / 8) ** 2
@@ -186,7 +203,7 @@ def _share(
 
 
 @fast_kernel
-def _gather(table: _Table, joined: int, shared: Floats, followed: Ints, pairs: Floats) -> float:
+def _gather(table: _Table, joined: int, patience: float, shared: Floats, followed: Ints, pairs: Floats) -> float:
     """Sum the pairs up in each way of `_OVER`, and clear them. Returns the share of members that the user has met."""
     count, met, newest = table.used[0], 0, True
     for seat in range(count):
@@ -194,6 +211,10 @@ def _gather(table: _Table, joined: int, shared: Floats, followed: Ints, pairs: F
             met += 1
             theirs = table.seats[seat, 1] + _PRIOR
             latest = 1 / (1 + seat / 4) ** 2
+            just_now, not_long_ago = (
+                1 / (1 + 32 * table.waited[seat] / patience) ** 2,
+                1 / (1 + 2 * table.waited[seat] / patience) ** 2,
+            )
             for pair in range(_PAIR_COUNT):
                 value = shared[seat, pair] / (np.sqrt(theirs * (joined + 1)) if pair == 3 else theirs)
                 at, shared[seat, pair] = pair * _OVER_COUNT, 0
@@ -204,6 +225,8 @@ def _gather(table: _Table, joined: int, shared: Floats, followed: Ints, pairs: F
                 pairs[at + 4] = max(pairs[at + 4], value * followed[seat])
                 pairs[at + 5] += value * (followed[seat] and newest)
                 pairs[at + 6] += value * (seat == count - 1)
+                pairs[at + 7] += value * just_now
+                pairs[at + 8] += value * not_long_ago
         newest &= not followed[seat]
         followed[seat] = False
     return met / max(count, 1)

@@ -11,6 +11,7 @@ from ripplecast.questions.hashtags.ranking import loops
 from ripplecast.questions.hashtags.ranking.candidates import Candidates
 from ripplecast.questions.hashtags.ranking.memory import CYCLES, Memory, phase
 from ripplecast.questions.hashtags.ranking.sight import Sight
+from ripplecast.questions.hashtags.ranking.voters import VOTERS
 from ripplecast.text.grams import code_points
 from ripplecast.text.nearest import parts
 from ripplecast.times import DAY, WEEK
@@ -42,10 +43,7 @@ def describe(memory: Memory, found: Candidates) -> Features:
         **(_times(memory, found, sight, uses) if memory.times is not None else {}),
     }
     if len(memory.people):
-        features["author_own"] = features["author_uses"] / (uses + 0.5)
-        features["draft_best_habit"] = _row_max(found, features["author_share"])
-        features["draft_author_tags"] = np.bincount(found.row, features["author_lately"])[found.row]
-        features["draft_author_posts"] = found.drafts.sight.count(memory.by_author, found.drafts.author)[found.row]
+        features |= _habits(memory, found, features)
     features["draft_words"] = found.reading.wording.tokens.lengths[found.row]
     features["draft_given"] = np.diff(found.drafts.given.indptr)[found.row]
     for name in [name for name in features if name.startswith(_RELATIVE)]:
@@ -53,6 +51,24 @@ def describe(memory: Memory, found: Candidates) -> Features:
     features["draft_best_mass"] = _row_max(found, features["text_mass"])
     features["draft_best_phrase"] = _row_max(found, features["phrase_tagged"])
     return features
+
+
+def _habits(memory: Memory, found: Candidates, known: Features) -> Features:
+    """How the author tags: always alike or not, with many hashtags or few, from the text or beside it."""
+    posts = found.drafts.sight.latest(memory.by_author, found.drafts.author, VOTERS)
+    present = posts != UNKNOWN
+    count = present.sum(axis=1)
+
+    def mean(of_post: Array) -> Floats:
+        return ((of_post[posts] * present).sum(axis=1) / np.where(count, count, np.nan))[found.row]
+
+    return {
+        "author_own": known["author_uses"] / (known["use_count"] + 0.5),
+        "draft_best_habit": _row_max(found, known["author_share"]),
+        "draft_author_posts": count[found.row],
+        "draft_author_tags": mean(memory.tag_counts),
+        "phrase_author_spells": np.where(found.phrase == UNKNOWN, np.nan, mean(memory.spelt_shares)),
+    }
 
 
 def _votes(memory: Memory, found: Candidates) -> Features:

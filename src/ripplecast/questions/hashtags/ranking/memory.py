@@ -98,6 +98,11 @@ class Memory:
         return np.diff(self.labels.indptr)
 
     @cached_property
+    def spelt_shares(self) -> Floats:
+        """Of each post's hashtags, the share that its text spells out."""
+        return np.bincount(self.phrasebook.tagging.postings.indices, minlength=len(self)) / self.tag_counts
+
+    @cached_property
     def terms(self) -> csr_array:
         return csr_array(self.by_term.postings.T)
 

@@ -1,4 +1,4 @@
-"""The default: a logistic regression on replayed history, and boosted trees that correct it."""
+"""The default: boosted trees and a logistic regression on replayed history, averaged in log-odds."""
 
 from __future__ import annotations
 
@@ -29,8 +29,7 @@ from ripplecast.settings import Settings
 LEAST_POSITIVES = 30
 HELD_OUT = 0.2  # the newest exposures, on which the regression must beat `naive`
 AT_ONCE = 20_000  # rows whose features are built together
-PENALTY = 100
-TRUST = 0.6  # the trees start from this share of the regression's log-odds
+PENALTY = 200
 NEWCOMER_WEIGHT = 0.15  # users seen in one cascade at most can be nearly all of the rows, and teach little
 OTHER_WEIGHT = 0.3  # of rows that are not fresh exposures
 RECENCY = 1.1  # the newest row weighs e to this power times the oldest
@@ -39,7 +38,7 @@ GROWTH = {
     "learning_rate": 0.1,
     "num_leaves": 15,
     "min_data_in_leaf": 100,
-    "feature_fraction": 0.2,
+    "feature_fraction": 0.25,
     "extra_trees": True,
     "lambda_l2": 50,
     "max_bin": 63,
@@ -49,7 +48,7 @@ GROWTH = {
 
 class Config(Settings):
     most_examples: int = Field(160_000, ge=1_000)
-    rounds: PositiveInt = 140
+    rounds: PositiveInt = 160
     without: Literal["activity", "cascade", "neighbours", "history", "similar"] | None = None  # a group of features
 
 
@@ -81,13 +80,9 @@ class Auto(InfluenceModel):
         squashed, weight = self._squashed(table), _weights(past, rows, is_fresh)
         if self._beats_naive(past, examples, draws, is_fresh, squashed, weight, rng):
             self.fallback, self.regression = None, Regression.fit(squashed, draws.label, draws.offset, PENALTY, weight)
-            linear = self.regression.predict(squashed)
-            self.base = base_log_odds(draws.label, draws.offset + TRUST * linear, weight)
-            start = {"weight": weight, "offset": draws.offset + TRUST * linear + self.base}
-            seed = int(rng.integers(2**31))
-            self.trees = Trees.fit(
-                _beside(table, linear), draws.label, self.config.rounds, seed=seed, **start, **GROWTH
-            )
+            self.base = base_log_odds(draws.label, draws.offset, weight)
+            growth = {"weight": weight, "offset": draws.offset + self.base, "seed": int(rng.integers(2**31)), **GROWTH}
+            self.trees = Trees.fit(table, draws.label, self.config.rounds, **growth)
 
     def predict(self, present: Corpus, rows: Exposures) -> Floats:
         log_odds = self._waiting(rows)
@@ -96,8 +91,8 @@ class Auto(InfluenceModel):
             return sigmoid(log_odds + np.log(rates / (1 - rates)))
         for start in range(0, len(rows), AT_ONCE):
             table = features(present, rows[start : start + AT_ONCE], self.scales, self.config.without).table
-            linear = self.regression.predict(self._squashed(table))
-            log_odds[start : start + AT_ONCE] += self.base + TRUST * linear + self.trees.predict(_beside(table, linear))
+            both = self.regression.predict(self._squashed(table)) + self.base + self.trees.predict(table)
+            log_odds[start : start + AT_ONCE] += both / 2
         return sigmoid(log_odds)
 
     def explain(self, present: Corpus, rows: Exposures) -> dict[str, Floats]:
@@ -105,8 +100,7 @@ class Auto(InfluenceModel):
             return {}
         found = features(present, rows, self.scales, self.config.without)
         linear = self.regression.contributions(self._squashed(found.table)).reshape(len(rows), 2, -1).sum(1)
-        corrections = self.trees.contributions(_beside(found.table, linear.sum(1) + self.regression.bias))
-        moved = TRUST * linear + corrections[:, :-1]
+        moved = (linear + self.trees.contributions(found.table)) / 2
         by_group = {group: moved[:, np.array(found.groups) == group].sum(1) for group in dict.fromkeys(found.groups)}
         return by_group | {"waiting": self._waiting(rows)}
 
@@ -149,7 +143,3 @@ def _weights(past: Corpus, rows: Exposures, is_fresh: Bools) -> Floats:
     newcomer = count_by(history(past), rows.user, rows.horizon) < 2
     recency = np.exp(RECENCY * (np.searchsorted(np.sort(rows.at), rows.at) / len(rows) - 0.5))
     return recency * np.where(newcomer, NEWCOMER_WEIGHT, 1) * np.where(is_fresh, 1, OTHER_WEIGHT)
-
-
-def _beside(table: Floats, linear: Floats) -> Floats:
-    return np.column_stack([table, linear.astype(np.float32)])

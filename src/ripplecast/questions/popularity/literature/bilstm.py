@@ -20,6 +20,7 @@ from ripplecast.questions.popularity.literature.common.networks import (
     state_at,
 )
 from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, flat, tokens
+from ripplecast.questions.popularity.model import Estimate
 
 _WIDTH, _LONGEST, _DROPOUT = 64, 64, 0.3
 _REMEMBER = 3.0  # the forget gates' first bias, so that an end state starts by holding the whole text
@@ -42,6 +43,15 @@ class BiLstm(NetworkModel):
         words = tokens(examples.text).list.head(_LONGEST)
         both_ways = [self.words.padded(way, _LONGEST) for way in (words, words.list.reverse())]
         return by_row(np.stack(both_ways, axis=1))
+
+    def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
+        """Text says so little that the last steps' jitter in the output's level would outweigh it: undo that."""
+        super().descend(examples, held, rng)
+        self.shift = self.level - float(super().estimate(examples).log_growth.mean())
+
+    def estimate(self, examples: Examples) -> Estimate:
+        found = super().estimate(examples)
+        return Estimate(found.log_growth + self.shift, found.chance)
 
     def build(self) -> nn.Module:
         return _Network(len(self.words), self.level)
