@@ -36,7 +36,7 @@ def has_extra(extra: str) -> bool:
 
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
-        raise MissingExtra(f"{purpose} needs the `{extra}` extra. In ripplecast's folder: pip install \".[{extra}]\"")
+        raise MissingExtra(f'{purpose} needs the `{extra}` extra. In ripplecast\'s folder: pip install ".[{extra}]"')
 
 
 def require_choice(kind: str, name: str, choices: Collection[str]) -> None:

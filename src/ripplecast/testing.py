@@ -132,7 +132,7 @@ class ModelExam:
 
     def test_strangers_and_empty_text_get_finite_answers(self, sitting: Sitting) -> None:
         rows = sitting.fold.asked.head(2)
-        odd = {
+        odd: dict[str, Any] = {
             "text": pl.Series(["", None][: rows.height], dtype=pl.String),
             "author_id": pl.lit("a stranger"),
             "user_id": pl.lit("a stranger"),

@@ -124,7 +124,7 @@ def frame_of(rows: Any) -> pl.DataFrame:
     """A table, from anything frame-like or from a file, whose pictures are named relative to its folder."""
     if not isinstance(rows, str | PathLike):
         return as_frame(rows)
-    table = read_table(rows)
+    table = read_table(Path(rows))
     pictures = [name for name in table.columns if name.strip().lower() == "images"]
     if not pictures:
         return table

@@ -7,10 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from ripplecast.api.base import MOST_RANKED, Workspace
+from ripplecast.api.base import Workspace, check_count
 from ripplecast.corpus import Corpus, summary
 from ripplecast.corpus.trees import Tree, repost_tree
-from ripplecast.errors import InputError
 from ripplecast.learning.catalogue import QUESTIONS, find_question
 from ripplecast.store.models import read_cards
 from ripplecast.times import duration
@@ -39,18 +38,12 @@ class OverviewApi(Workspace):
 
     def top_posts(self, top: int = 10) -> pl.DataFrame:
         """The most reposted posts, with their counters and the reposts `held`."""
-        return summary.top_posts(self.corpus, _checked(top))
+        return summary.top_posts(self.corpus, check_count("top", top))
 
     def top_hashtags(self, top: int = 10) -> pl.DataFrame:
         """The most used hashtags."""
-        return summary.hashtag_counts(self.corpus).head(_checked(top))
+        return summary.hashtag_counts(self.corpus).head(check_count("top", top))
 
     def tree(self, post: str, top: int = 10) -> Tree:
         """The repost tree that holds this post, with its `top` key spreaders."""
-        return repost_tree(self.corpus, post, _checked(top))
-
-
-def _checked(top: int) -> int:
-    if not 1 <= top <= MOST_RANKED:
-        raise InputError(f"`top` must lie between 1 and {MOST_RANKED:,}.")
-    return top
+        return repost_tree(self.corpus, post, check_count("top", top))

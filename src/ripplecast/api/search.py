@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 import polars as pl
 
 from ripplecast.api.base import Workspace, check_count
-from ripplecast.errors import InputError, TooLittleData
+from ripplecast.errors import InputError
 from ripplecast.store.merging import merge_frame
 from ripplecast.tables.casting import as_frame, cast
 from ripplecast.tables.schema import JUDGMENTS, QUERIES, TIME
@@ -41,7 +41,6 @@ class SearchApi(Workspace):
         result stands for. `why` adds `reasons`. `recency` is a half-life, such as "6h", by which old posts sink.
         """
         from ripplecast.questions.search import query as queries
-        from ripplecast.questions.search.question import QUESTION
         from ripplecast.questions.search.results import hits
 
         check_count("top", top)
@@ -50,8 +49,6 @@ class SearchApi(Workspace):
         if start and end and start > end:
             raise InputError("`since` is later than `at`, so no post lies between them.")
         corpus, task, _ = self._setup("search", {}, training=False)
-        if missing := QUESTION.lacks(corpus):
-            raise TooLittleData(missing)
         (asked,) = queries.read_queries(corpus, _query_row(query, end), max(top, queries.DEPTH))
         asked = queries.filtered(asked, corpus, since=start, author=author, lang=lang, links=links)
         asked = replace(asked, varied=fold, recent=bool(half_life))

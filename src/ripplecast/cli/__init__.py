@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import CycloptsError, Parameter
 
@@ -18,7 +18,7 @@ from ripplecast.cli.terminal import note, reporting
 from ripplecast.errors import InputError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
-_RAISE = {"exit_on_error": False, "print_error": False}
+_RAISE: dict[str, Any] = {"exit_on_error": False, "print_error": False}
 app.meta.suppress_keyboard_interrupt = False
 
 

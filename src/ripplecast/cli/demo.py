@@ -43,7 +43,7 @@ def demo(*, folder: Path = Path("ripplecast-demo"), posts: int = 20_000) -> None
 
     post = run.store.rising(top=1).posts["post_id"][0]
     draft, author = _draft_like_a_hit()
-    steps = [
+    steps: list[tuple[Any, ...]] = [
         ("How far will a young post go?", "popularity", post),
         ("And a draft?", "popularity", "--text", draft, "--author", author),
         ("Who joins it next?", "spread", post, "--top", 5),

@@ -106,7 +106,8 @@ def evaluate(
         A folder for the split, each example's prediction, and the table as CSV and LaTeX.
     """
     given: dict[str, Any] = {"protocol": protocol, "ablate": ablate, "split": split, "export": export}
-    result = run.store.backtest(question, model or ["auto"], seeds=seed or [0], **given, **asdict(task), **options)
+    given |= asdict(task) | options
+    result = run.store.backtest(question, model or ["auto"], seeds=seed or [0], **given)
     emit(result.table)
     show_backtest(result)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools, Floats, Ints, offsets, owners
+from ripplecast.arrays import Array, Bools, Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import joins
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.graph.adjacency import Graph
@@ -87,7 +87,8 @@ def ties(corpus: Corpus) -> Ties:
     reposters = members.user[np.arange(len(members.user)) != members.indptr[owners(members.indptr)]]
     if follows.edges and np.count_nonzero(follows.degrees[reposters]) >= _LEAST_FOLLOWED * len(reposters):
         return Ties(Graph(follows.indptr, follows.indices, given[2]), inferred=False)
-    who, whom, when = map(np.concatenate, zip(given, _interactions(corpus), _habits(corpus), strict=True))
+    kinds: list[tuple[Array, ...]] = [given, _interactions(corpus), _habits(corpus)]
+    who, whom, when = map(np.concatenate, zip(*kinds, strict=True))
     return Ties(Graph.of(who, whom, len(corpus.people), np.fmax(when, -np.inf), np.minimum), inferred=True)
 
 

@@ -71,7 +71,9 @@ class Corpus:
     def of(cls, cache: Path | None = None, **tables: pl.DataFrame) -> Corpus:
         """A corpus in memory, from `posts=`, `users=`, `follows=`... that have their table's schema."""
         scans = {name: tables.get(name, schema.to_frame()).lazy() for name, schema in DATA_TABLES.items()}
-        return cls(partial(cls.of, **tables), _in_order(scans.pop("posts")), scans, cache or Path(_scratch().name))
+        return cls(
+            partial(cls.of, None, **tables), _in_order(scans.pop("posts")), scans, cache or Path(_scratch().name)
+        )
 
     @classmethod
     def open(cls, storage: Storage, at: Mapping[str, int] | None = None) -> tuple[Corpus, dict[str, int]]:

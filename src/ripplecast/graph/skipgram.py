@@ -71,7 +71,7 @@ def _descend(
                 state += STRIDE
                 targets[slot] = noise[below(scramble(state), len(noise))]
             state += STRIDE
-            reach = 1 + below(scramble(state), window)
+            reach = 1 + int(below(scramble(state), window))
             for place in range(max(centre - reach, 0), min(centre + reach + 1, length)):
                 node = walks[row, place]
                 if place == centre or node < 0:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Array, Floats, Ints
 from ripplecast.graph.adjacency import Graph
 from ripplecast.kernels import kernel
 
@@ -18,7 +18,7 @@ def hits(graph: Graph) -> tuple[Floats, Floats]:
     """Kleinberg's hub and authority scores, each of unit length."""
     sources, targets, nodes = graph.sources, graph.indices, len(graph)
 
-    def authorities(hubs: Floats) -> Floats:
+    def authorities(hubs: Floats) -> Array:
         return np.bincount(targets, hubs[sources], nodes)
 
     hubs = _leading(lambda hubs: np.bincount(sources, authorities(hubs)[targets], nodes), nodes)
@@ -46,7 +46,7 @@ def clustering(undirected: Graph) -> Floats:
     return 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
 
 
-def _leading(step: Callable[[Floats], Floats], nodes: int) -> Floats:
+def _leading(step: Callable[[Floats], Array], nodes: int) -> Floats:
     scores = _unit(np.ones(nodes))
     for _ in range(_MOST_STEPS):
         scores, before = _unit(step(scores)), scores

@@ -14,7 +14,7 @@ from ripplecast.tables.times import parse_times
 MAPPABLE = tuple(dict.fromkeys(name for table in PLAIN_TABLES.values() for name in table))
 
 
-class ReadOptions(Settings, frozen=True):
+class ReadOptions(Settings):
     timezone: str | None = None  # of times that name none; by default the platform's
     counted_at: datetime | None = None  # when the counters were read, for files that don't say
     encoding: str | None = None

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from ripplecast.arrays import Floats
 from ripplecast.corpus import Corpus
 from ripplecast.errors import InputError, MissingExtra, TooLittleData
 from ripplecast.learning.bootstrap import INTERVAL, paired_p, resample
@@ -161,7 +162,9 @@ def _costs(label: str, rounds: Sequence[_Round], seeds: int) -> dict[str, Any]:
 
 def _scores(question: Question, outcomes: Mapping[str, pl.DataFrame]) -> tuple[pl.DataFrame, list[str]]:
     """Each metric's mean over the seeds, and its interval from all the seeds' draws together."""
-    rows, names, baseline = [], {}, None
+    rows = []
+    names: dict[str, None] = {}
+    baseline: Floats | None = None
     for label, frame in track(outcomes.items(), "Scoring"):
         runs = frame.partition_by("seed")
         values = pl.DataFrame([question.metrics(run) for run in runs], strict=False).fill_nan(None)

@@ -52,10 +52,12 @@ def calibration_curve(label: Bools, chance: Floats) -> pl.DataFrame:
 def spearman(first: Array, second: Array) -> float:
     """Rank correlation; 0 where either side is constant."""
     ranks = [pl.Series(values).rank("average").to_numpy() for values in (first, second)]
-    return float(np.corrcoef(*ranks)[0, 1]) if len(first) and all(np.ptp(rank) > 0 for rank in ranks) else 0.0
+    return (
+        float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if len(first) and all(np.ptp(rank) > 0 for rank in ranks) else 0.0
+    )
 
 
-def _levels(label: Bools, chance: Floats) -> tuple[Floats, Floats, Floats]:
+def _levels(label: Bools, chance: Floats) -> tuple[Floats, Array, Array]:
     """The distinct scores, highest first, with the positives and negatives at each."""
     value, level, count = np.unique(-np.asarray(chance, np.float64), return_inverse=True, return_counts=True)
     hits = np.bincount(level, weights=label)

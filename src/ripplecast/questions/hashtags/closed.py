@@ -27,7 +27,7 @@ _HELD_OUT, _MOST_REHEARSED = 0.15, 20_000
 _CELLS = 4_000_000  # of drafts by hashtags, scored at once
 
 
-class ClosedConfig(Settings, frozen=True):
+class ClosedConfig(Settings):
     most_posts: int = Field(500_000, ge=LEAST_TAGGED, description="The latest tagged posts that are learned from.")
     most_tags: PositiveInt = Field(20_000, description="The commonest hashtags that can be suggested.")
     share: float = Field(1.0, gt=0, le=1, description="The part of those posts that is used, drawn at random.")

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools, Floats, Ints, offsets, owners
+from ripplecast.arrays import Array, Bools, Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import cascades, joins
 from ripplecast.corpus.ties import parent_authors, ties
 from ripplecast.corpus.view import Corpus, derived
@@ -78,7 +78,7 @@ class Credit:
         return Graph.of(self.account, self.user[self.join], self.people, self.rate[self.join])
 
     @cached_property
-    def expected(self) -> Floats:
+    def expected(self) -> Array:
         """How many different people each account brings in over the time ahead, if each comes at a Poisson rate."""
         return np.bincount(self.audience.sources, -np.expm1(-self.audience.weights), self.people)
 

@@ -73,8 +73,8 @@ class Exposures:
         """The members that each row's user had a tie to by its horizon: a CSR `indptr`, and places in `members`."""
         degrees = np.where(self.user >= 0, ties.indptr[self.user + 1] - ties.indptr[self.user], 0)
         counts, places = np.zeros(len(self), np.int64), np.empty(np.minimum(degrees, self.sizes).sum(), np.int64)
-        edges, rows = (ties.indptr, ties.indices, ties.weights), (self.start, self.end, self.user, self.horizon)
-        _active(*edges, self.members, *rows, np.zeros(len(ties) + 1, np.int64), counts, places)
+        rows = self.members, self.start, self.end, self.user, self.horizon
+        _active(ties.indptr, ties.indices, ties.weights, *rows, np.zeros(len(ties) + 1, np.int64), counts, places)
         return offsets(counts), places[: counts.sum()]
 
     def are_members(self, users: Ints, people: int) -> Bools:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools, Floats, Ints
+from ripplecast.arrays import Array, Bools, Floats, Ints
 from ripplecast.corpus.cascades import cascades, joins
 from ripplecast.corpus.ties import follow_graph, ties
 from ripplecast.corpus.view import Corpus, derived
@@ -129,7 +129,7 @@ def _joins_under(corpus: Corpus, hashtag: str | None) -> Bools:
     return np.repeat(chosen[:-1], np.diff(joins(corpus).indptr))
 
 
-def _counted_reposts(corpus: Corpus, hashtag: str | None) -> Floats:
+def _counted_reposts(corpus: Corpus, hashtag: str | None) -> Array:
     """The platform's repost counters, summed over each account's own posts. A repost may carry its original's."""
     counters = corpus.posts("reposts", "kind").select(
         pl.col("reposts").fill_null(0) * pl.col("kind").ne_missing("repost")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Bools, Floats, Ints
 from ripplecast.kernels import fast_kernel
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.habits import RECALLED, recalled, size_by
@@ -52,10 +52,15 @@ def likeness(
 ) -> tuple[Floats, Floats, Floats]:
     """The columns `CROWD`, `PAIRS` and `SIMILAR`. `active` holds the followees among the members."""
     room = SEATS * RECALLED
-    shapes = len(past.indptr), (SEATS, 2), len(past.cascade_indptr), (room, 2)
-    views, links = np.zeros((room, len(_VIEWS)), np.float32), np.zeros((room, 3), np.int32)
     table = _Table(
-        *(np.zeros(shape, np.int32) for shape in shapes), views, links, np.zeros(SEATS), np.zeros(2, np.int64)
+        seat_of=np.zeros(len(past.indptr), np.int32),
+        seats=np.zeros((SEATS, 2), np.int32),
+        slot_of=np.zeros(len(past.cascade_indptr), np.int32),
+        slots=np.zeros((room, 2), np.int32),
+        views=np.zeros((room, len(_VIEWS)), np.float32),
+        links=np.zeros((room, 3), np.int32),
+        waited=np.zeros(SEATS),
+        used=np.zeros(2, np.int64),
     )
     crowd, pairs, similar = (np.zeros((len(rows), len(names)), np.float32) for names in (CROWD, PAIRS, SIMILAR))
     asked = rows.members, rows.times, rows.start, rows.end, rows.user, rows.horizon
@@ -203,7 +208,7 @@ def _share(
 
 
 @fast_kernel
-def _gather(table: _Table, joined: int, patience: float, shared: Floats, followed: Ints, pairs: Floats) -> float:
+def _gather(table: _Table, joined: int, patience: float, shared: Floats, followed: Bools, pairs: Floats) -> float:
     """Sum the pairs up in each way of `_OVER`, and clear them. Returns the share of members that the user has met."""
     count, met, newest = table.used[0], 0, True
     for seat in range(count):

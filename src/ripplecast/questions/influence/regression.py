@@ -54,7 +54,7 @@ class Regression:
 def _newton(inputs: Floats, label: Bools, offset: Floats, weight: Floats, ridge: Floats) -> Floats:
     def judge(solution: Floats) -> tuple[float, Floats]:
         odds = inputs @ solution.astype(np.float32) + offset
-        return weight @ (np.logaddexp(0, odds) - label * odds) + ridge @ solution**2 / 2, odds
+        return float(weight @ (np.logaddexp(0, odds) - label * odds) + ridge @ solution**2 / 2), odds
 
     solution, stride = np.zeros(len(ridge)), len(label) // _CURVATURE_ROWS + 1
     solution[-1] = np.log((label.sum() + 0.5) / ((~label).sum() + 0.5)) - np.median(offset)

@@ -53,7 +53,7 @@ def hot_total(hot: str | None, percentiles: Floats) -> float:
     return max(float(np.ceil(np.interp(float(hot[:-1]), PERCENTILES, percentiles) - 1e-9)), 1.0)
 
 
-class Task(Settings, frozen=True):
+class Task(Settings):
     """With no `observe`, one model serves every age and horizon, and each post is seen for as long as it has lived."""
 
     observe: Duration | None = None

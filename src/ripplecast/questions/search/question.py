@@ -25,7 +25,7 @@ HOW_TO_JUDGE = "Judge some results with `ripplecast judge QUERY`, or give --quer
 _FILES = ("queries", "judgments", "candidates")
 
 
-class SearchTask(Settings, frozen=True):
+class SearchTask(Settings):
     candidates: bool = False
 
 
@@ -38,6 +38,8 @@ class SearchQuestion(Question):
 
     def setup(self, corpus: Corpus, options: Mapping[str, Any]) -> tuple[Corpus, Settings, dict[str, Any]]:
         """Files take the place of the store's queries and judgments. Candidates become two lists beside each query."""
+        if missing := self.lacks(corpus):
+            raise TooLittleData(missing)
         tables = {}
         if "queries" in options:
             if "judgments" not in options:
@@ -61,8 +63,6 @@ class SearchQuestion(Question):
         return "No post has text to search. Import files that hold the posts' text."
 
     def prepare(self, present: Corpus, task: SearchTask, rows: pl.DataFrame) -> pl.DataFrame:
-        if missing := self.lacks(present):
-            raise TooLittleData(missing)
         asked = trec.read_queries_table(rows)
         if not task.candidates:
             return asked

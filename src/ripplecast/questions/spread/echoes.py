@@ -46,7 +46,7 @@ def _find(history: History, users: Ints, tally: Tally, found: Echoes) -> None:
                 table[at, _TIMES] += times
                 table[at, _RATE] += times / (time[later] - time[entry] + 0.3 * history.gap)
                 scanned += 1
-        for at in range(FIRST, item[0]):
+        for at in range(FIRST, item[0]):  # type: ignore[assignment]
             times, tally.score[at] = table[at, _TIMES], 0
             expected = scanned * (joins[item[at] + 1] - joins[item[at]]) / len(member)
             if times > max(expected, 1):

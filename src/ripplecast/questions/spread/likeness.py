@@ -57,7 +57,7 @@ def _match(history: History, row: Row, found: Tally) -> None:
                 table[at, _TAIL] += tail
                 table[at, _PLACE] += nearness * (entry - indptr[chain])
                 table[at, _NEARNESS] += nearness
-    for at in range(FIRST, item[0]):
+    for at in range(FIRST, item[0]):  # type: ignore[assignment]
         size = indptr[item[at] + 1] - indptr[item[at]]
         table[at, _SHARED] *= np.sqrt(min(len(row.user) / size, 1)) / whole
         table[at, _TAIL] *= min((len(row.user) + 5) / size, 1) ** 0.25 / whole_tail

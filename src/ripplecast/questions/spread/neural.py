@@ -39,7 +39,7 @@ _VALIDATION_STRIDE, _MOST_VALIDATED = 10, 500  # chains: every tenth of the newe
 _ASKED_AT_ONCE = 256
 
 
-class SequenceConfig(NeuralConfig, frozen=True):
+class SequenceConfig(NeuralConfig):
     epochs: PositiveInt = 100
     patience: PositiveInt = 3
     batch_size: PositiveInt = 32

@@ -35,7 +35,7 @@ _UNLIKELY = -8.0  # the highest score of a hashtag that only fills a ranking
 _PARTS = ("features", "used", "sizes")
 
 
-class AutoConfig(Settings, frozen=True):
+class AutoConfig(Settings):
     most_posts: int = Field(100_000, ge=LEAST_TAGGED, description="The latest tagged posts that are remembered.")
     most_replayed: int = Field(20_000, ge=LEAST_TAGGED, description="Those of them that the ranker learns from.")
     pictures: bool = True

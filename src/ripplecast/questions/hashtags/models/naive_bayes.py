@@ -14,7 +14,7 @@ from ripplecast.arrays import Floats
 from ripplecast.questions.hashtags.topics.vocabulary import BagModel, TokensConfig
 
 
-class NaiveBayesConfig(TokensConfig, frozen=True):
+class NaiveBayesConfig(TokensConfig):
     smoothing: PositiveFloat = 0.01
 
 

@@ -20,7 +20,7 @@ from ripplecast.questions.hashtags.topics.vocabulary import Bag
 from ripplecast.text.nearest import Index
 
 
-class NeighbourVotingConfig(ClosedConfig, frozen=True):
+class NeighbourVotingConfig(ClosedConfig):
     neighbours: int = Field(50, ge=1, le=1_000)
     visual_words: PositiveInt | None = None
 

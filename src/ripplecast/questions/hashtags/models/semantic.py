@@ -15,7 +15,7 @@ from ripplecast.questions.hashtags.posts import Tags
 from ripplecast.text.encoders import ENCODER, sentence_encoder
 
 
-class SemanticConfig(AutoConfig, frozen=True):
+class SemanticConfig(AutoConfig):
     encoder: str = Field(ENCODER, description="A sentence encoder: its name on the model hub, or a folder.")
     picture_encoder: str = Field(PICTURE_ENCODER, description="A timm ResNet: its name on the model hub, or a folder.")
 

@@ -19,7 +19,7 @@ _NEGLIGIBLE = 0.01  # smaller weights are not kept
 _TASK = 50  # hashtags
 
 
-class SvmConfig(TokensConfig, frozen=True):
+class SvmConfig(TokensConfig):
     cost: PositiveFloat = 1.0
 
 

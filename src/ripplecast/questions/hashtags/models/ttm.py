@@ -25,7 +25,7 @@ PICTURE_WEIGHTS = (0.01, 0.1, 0.25, 0.5, 0.75)
 Ablations = Mapping[str, Mapping[str, Any]]
 
 
-class TtmConfig(WordsConfig, frozen=True):
+class TtmConfig(WordsConfig):
     topics: int = Field(10, ge=1, le=255)
     alpha: PositiveFloat = 0.5
     beta: PositiveFloat = 0.1
@@ -34,7 +34,7 @@ class TtmConfig(WordsConfig, frozen=True):
     sweeps: PositiveInt = 500
 
 
-class TvTtmConfig(TtmConfig, TokensConfig, frozen=True):
+class TvTtmConfig(TtmConfig, TokensConfig):
     pass
 
 

@@ -21,11 +21,11 @@ from ripplecast.saved import saved
 from ripplecast.text.words import tokenize
 
 
-class WordsConfig(ClosedConfig, frozen=True):
+class WordsConfig(ClosedConfig):
     least_uses: PositiveInt = Field(2, description="Words that are used less often are left out.")
 
 
-class TokensConfig(WordsConfig, frozen=True):
+class TokensConfig(WordsConfig):
     pictures: bool = True
     visual_words: PositiveInt | None = Field(None, description="By default one for two pictures, from 100 to 10,000.")
 

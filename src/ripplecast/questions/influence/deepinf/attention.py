@@ -31,8 +31,9 @@ class Attend(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
-        values, listening, speaking, *edges = context.kept
-        slopes, by_weight = [np.zeros_like(part) for part in (values, listening, speaking)], np.empty_like(edges[-1])
+        values, listening, speaking, indptr, heard, weights = context.kept
+        edges = indptr, heard, weights
+        slopes, by_weight = [np.zeros_like(part) for part in (values, listening, speaking)], np.empty_like(weights)
         _back_through_sum(values, *edges, np.ascontiguousarray(slope.cpu().numpy()), slopes[0], by_weight)
         _back_through_softmax(listening, speaking, *edges, by_weight, *slopes[1:])
         return *(torch.from_numpy(part).to(slope.device) for part in slopes), None, None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -33,7 +33,7 @@ PENALTY = 200
 NEWCOMER_WEIGHT = 0.15  # users seen in one cascade at most can be nearly all of the rows, and teach little
 OTHER_WEIGHT = 0.3  # of rows that are not fresh exposures
 RECENCY = 1.1  # the newest row weighs e to this power times the oldest
-GROWTH = {
+GROWTH: dict[str, Any] = {
     "objective": "binary",
     "learning_rate": 0.1,
     "num_leaves": 15,
@@ -81,8 +81,9 @@ class Auto(InfluenceModel):
         if self._beats_naive(past, examples, draws, is_fresh, squashed, weight, rng):
             self.fallback, self.regression = None, Regression.fit(squashed, draws.label, draws.offset, PENALTY, weight)
             self.base = base_log_odds(draws.label, draws.offset, weight)
-            growth = {"weight": weight, "offset": draws.offset + self.base, "seed": int(rng.integers(2**31)), **GROWTH}
-            self.trees = Trees.fit(table, draws.label, self.config.rounds, **growth)
+            start: dict[str, Any] = {"weight": weight, "offset": draws.offset + self.base}
+            seed = int(rng.integers(2**31))
+            self.trees = Trees.fit(table, draws.label, self.config.rounds, seed=seed, **start, **GROWTH)
 
     def predict(self, present: Corpus, rows: Exposures) -> Floats:
         log_odds = self._waiting(rows)

@@ -16,7 +16,7 @@ from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.settings import Settings
 
 
-class AccelerationConfig(Settings, frozen=True):
+class AccelerationConfig(Settings):
     acceleration: bool = True
     activity: bool = True  # divide each slice's count by the platform's activity at that hour
 

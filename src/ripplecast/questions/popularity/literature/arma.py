@@ -30,7 +30,7 @@ class Arma(CurveModel):
         last, before, growth = series[:, -1], series[:, -2], np.zeros(len(examples))
         for usual in self.course[BINS:]:
             ahead = self.phi[0] * last + self.phi[1] * before + self.theta * shock
-            last, before, shock = np.clip(ahead, -_MOST_LOG_COUNT, _MOST_LOG_COUNT), last, 0
+            last, before, shock = np.clip(ahead, -_MOST_LOG_COUNT, _MOST_LOG_COUNT), last, np.zeros_like(shock)
             growth += np.expm1(np.maximum(last + usual, 0))
         shared = {"ar1": self.phi[0], "ar2": self.phi[1], "ma1": self.theta}
         return growth, {name: np.full(len(examples), value) for name, value in shared.items()}

@@ -14,7 +14,7 @@ from ripplecast.questions.popularity.literature.common.curves import CurveConfig
 from ripplecast.questions.popularity.literature.common.diffusion import DiffusionModel
 
 
-class BassConfig(CurveConfig, frozen=True):
+class BassConfig(CurveConfig):
     heterogeneous: bool = True
 
 

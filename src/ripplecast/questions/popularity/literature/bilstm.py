@@ -26,7 +26,7 @@ _WIDTH, _LONGEST, _DROPOUT = 64, 64, 0.3
 _REMEMBER = 3.0  # the forget gates' first bias, so that an end state starts by holding the whole text
 
 
-class BiLstmConfig(NeuralConfig, frozen=True):
+class BiLstmConfig(NeuralConfig):
     learning_rate: PositiveFloat = 0.0005  # at the usual rate it learns the texts by heart within an epoch or two
 
 

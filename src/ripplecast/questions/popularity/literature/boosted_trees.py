@@ -13,7 +13,7 @@ from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.settings import Settings
 
 
-class BoostedConfig(Settings, frozen=True):
+class BoostedConfig(Settings):
     rounds: PositiveInt = ROUNDS
 
 

@@ -26,7 +26,7 @@ _STAND_IN = 2  # its column in the traits
 _UNSEEN = 10.0  # followers that a stand-in starts by standing for
 
 
-class CoupledGnnConfig(NeuralConfig, frozen=True):
+class CoupledGnnConfig(NeuralConfig):
     coupled: bool = True  # otherwise influence is not spread, and one network is left
 
 

@@ -21,7 +21,7 @@ from ripplecast.questions.popularity.literature.common.vocabulary import PADDING
 _WIDTH = 32
 
 
-class DeepCasConfig(NeuralConfig, frozen=True):
+class DeepCasConfig(NeuralConfig):
     walks: PositiveInt = 100
     steps: PositiveInt = 10
 

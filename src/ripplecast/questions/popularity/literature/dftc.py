@@ -28,7 +28,7 @@ _CUT_SHARE = 0.3  # of training rows are cut at an earlier slice
 _AGES = 3
 
 
-class DftcConfig(NeuralConfig, frozen=True):
+class DftcConfig(NeuralConfig):
     only: Part | None = None
     gated: bool = True  # otherwise the parts are concatenated
 

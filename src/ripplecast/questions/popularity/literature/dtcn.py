@@ -23,7 +23,7 @@ _WIDTH, _CONTEXT, _DROPOUT = 64, 10, 0.3
 _CYCLES = np.array([DAY, WEEK, 365.25 * DAY])  # hour, weekday and month
 
 
-class DtcnConfig(NeuralConfig, frozen=True):
+class DtcnConfig(NeuralConfig):
     neighbouring: bool = True
     periodic: bool = True
     attention: bool = True

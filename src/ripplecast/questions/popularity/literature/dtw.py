@@ -16,7 +16,7 @@ _BLOCK = 8  # series whose distances stay in the processor's cache
 _TOUCHING = 0.1  # added to each distance, so that a twin's weight is finite
 
 
-class DtwConfig(Settings, frozen=True):
+class DtwConfig(Settings):
     neighbours: PositiveInt = 20
     band: NonNegativeInt = 2  # slices by which time may warp
 

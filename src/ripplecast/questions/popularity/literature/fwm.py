@@ -13,7 +13,7 @@ from ripplecast.questions.popularity.literature.svm import Svm, SvmConfig
 _DECILES = np.arange(1, 10) / 10
 
 
-class FwmConfig(SvmConfig, frozen=True):
+class FwmConfig(SvmConfig):
     weighted: bool = True
 
 

@@ -39,7 +39,7 @@ class Block:
         return np.mean([fit.predict(fed) for fit in self.fits], axis=0)
 
 
-class LdsConfig(Settings, frozen=True):
+class LdsConfig(Settings):
     layers: PositiveInt = 5  # at most
     dropout: float = Field(0.2, ge=0, lt=1)  # the share of columns that a regressor is denied
     folds: int = Field(5, ge=2, le=10)

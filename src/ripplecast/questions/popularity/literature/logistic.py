@@ -16,7 +16,7 @@ from ripplecast.settings import Settings
 from ripplecast.text.tfidf import Tfidf
 
 
-class LogisticConfig(Settings, frozen=True):
+class LogisticConfig(Settings):
     c: PositiveFloat = 1.0  # the inverse of the classifier's L2 penalty
     penalty: PositiveFloat = 3.0  # the regression's
 

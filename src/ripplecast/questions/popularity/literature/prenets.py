@@ -23,7 +23,7 @@ _LOG_UNIT = 3  # brings log seconds and log counts near 1
 _TEMPORAL = ("propagation.count", "propagation.pace", "propagation.trend", "time.")
 
 
-class PreNetsConfig(NeuralConfig, frozen=True):
+class PreNetsConfig(NeuralConfig):
     critic: bool = True
 
 

@@ -13,7 +13,7 @@ from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.settings import Settings
 
 
-class ForestConfig(Settings, frozen=True):
+class ForestConfig(Settings):
     trees: PositiveInt = 200
 
 

@@ -22,7 +22,7 @@ _WIDTH, _COMPONENTS, _STEPS = 64, 8, 20
 _AGAINST = 0.5  # the weight of a step against an edge; a step straight back is halved again
 
 
-class Rne2VecConfig(BoostedConfig, frozen=True):
+class Rne2VecConfig(BoostedConfig):
     vectors: bool = True
     walks: PositiveInt = 10  # from each user
 

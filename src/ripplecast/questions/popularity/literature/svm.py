@@ -41,7 +41,7 @@ class Machine:
         return np.concatenate(scores) + self.intercept
 
 
-class SvmConfig(Settings, frozen=True):
+class SvmConfig(Settings):
     c: PositiveFloat = 1.0
     epsilon: PositiveFloat = 0.1
 

@@ -40,7 +40,7 @@ _FINE = ("content.topic", "time.weekday", "author.activity.gap", "author.activit
 _SMALLEST_GAIN = np.log2(1.1)  # between two wordings, that is worth telling
 
 
-class AutoConfig(Settings, frozen=True):
+class AutoConfig(Settings):
     without: Annotated[tuple[Group, ...], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)] = ()
     semantic: bool = False  # add the pretrained encoder's sentiment and embedding
     encoder: str = ENCODER

@@ -27,7 +27,7 @@ _VALIDATION_SHARE = 1 / 3
 _LEAST_FOR_SELECTION = 3  # queries
 
 
-class RankSvmConfig(Settings, frozen=True):
+class RankSvmConfig(Settings):
     features: Literal["all", "best-five", "greedy"] = "all"
     without: str | None = None  # a feature to leave out
     pca: bool = False

@@ -28,7 +28,7 @@ _ENGLISH_WORD = r"(?i)\b(?:the|of|to|and|is|for|with|that|you|from|at)\b"
 _ENGLISH_SHARE = 0.15
 
 
-class SemanticConfig(Settings, frozen=True):
+class SemanticConfig(Settings):
     encoder: str = ENCODER
     cross_encoder: str = CROSS_ENCODER
     english_only: bool = True  # whether the cross-encoder reads only English

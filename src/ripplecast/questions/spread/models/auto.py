@@ -26,7 +26,7 @@ from ripplecast.settings import Settings
 FEWEST_LESSONS = 200  # with the true user on the shortlist
 
 
-class AutoConfig(Settings, frozen=True):
+class AutoConfig(Settings):
     steps: PositiveInt = 30_000  # of past cascades, to train on
 
 

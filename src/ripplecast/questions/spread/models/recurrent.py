@@ -14,7 +14,7 @@ from ripplecast.questions.spread.sequences import Batch, Network
 _TEXT_WIDTH = 32
 
 
-class RecurrentConfig(SequenceConfig, frozen=True):
+class RecurrentConfig(SequenceConfig):
     dimensions: int = Field(160, ge=2, le=2048)
 
 

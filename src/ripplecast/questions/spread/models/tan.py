@@ -21,7 +21,7 @@ _TIME_BINS, _LOG_SPAN = 64, 20  # bins of log(1 + seconds), up to 15 years
 _WARM_UP = 500  # steps
 
 
-class TanConfig(SequenceConfig, frozen=True):
+class TanConfig(SequenceConfig):
     topics: int = Field(5, ge=1, le=64)
     dimensions: int = Field(32, ge=2, le=512)  # of each topic
     layers: int = Field(3, ge=1, le=12)

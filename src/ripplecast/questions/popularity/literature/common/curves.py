@@ -19,7 +19,7 @@ BINS = 12  # equal slices of the window
 Parameters = dict[str, Floats]
 
 
-class CurveConfig(Settings, frozen=True):
+class CurveConfig(Settings):
     calibrated: bool = True  # pass the curve's log forecast through a line fitted on training cascades
 
 

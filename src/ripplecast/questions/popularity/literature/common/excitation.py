@@ -100,7 +100,7 @@ def _mix(theta: float, c: float, mixture: Floats) -> None:
 
 
 @fast_kernel
-def _spend(pull: float, lag: float, theta: float, c: float, source: int, slope: Floats) -> float:
+def _spend(pull: float, lag: float, theta: float, c: float, source: np.int64, slope: Floats) -> float:
     """The reposts that one post is expected to have drawn within `lag`. Their slopes are taken off `slope`."""
     fading = theta * math.log(c / (lag + c))
     left = pull * math.exp(fading)
