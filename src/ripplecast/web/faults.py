@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,7 +36,7 @@ class Refusal(Exception):
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         message = str(error)
         quoted = [name for name, value in given.items() if f"`{str(value).strip()}`" in message]
-        named = [name for name in given if f"`{name}`" in message or f"--{name}" in message]
+        named = [name for name in re.findall(r"(?:`|--)(\w+)", message) if name in given]
         first = list(given)[:1]
         return cls(status, message, next(iter(quoted + named + first), None) if status != 409 else None)
 
@@ -55,7 +56,8 @@ async def refuse(_: Request, error: Exception) -> Response:
         case InputError():
             return Refusal.of(error, {}).response()
         case HTTPException():
-            return Refusal(error.status_code, str(error.detail)).response(error.headers)
+            field = "body" if error.status_code in (400, 413) else None
+            return Refusal(error.status_code, str(error.detail), field).response(error.headers)
         case RequestValidationError():
             return _invalid(error.errors()[0]).response()
     raise error
