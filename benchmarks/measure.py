@@ -1,13 +1,16 @@
 """What the benchmarks share. Run each from the repository's root, as `python -m benchmarks.NAME`."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import ripplecast
 from ripplecast.api import Store
@@ -35,6 +38,14 @@ def timed(work: Callable[[], object], repeats: int = 1) -> Cost:
     return Cost((time.perf_counter() - wall) / repeats, (time.process_time() - cpu) / repeats)
 
 
+def warm(work: Callable[[], object]) -> Cost:
+    """The median cost of five calls after the first; of one, where a call takes seconds."""
+    work()
+    costs = [timed(work)]
+    costs += [timed(work) for _ in range(4 * (costs[0].wall < 2))]
+    return Cost(median(cost.wall for cost in costs), median(cost.cpu for cost in costs))
+
+
 def run(*command: object) -> Cost:
     """The cost of a whole process. It needs `wait4`, so Linux or macOS."""
     started = time.perf_counter()
@@ -45,6 +56,17 @@ def run(*command: object) -> Cost:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
+
+
+@contextmanager
+def serving(store: object) -> Iterator[str]:
+    """The address of `ripplecast serve`, on a free port."""
+    command = [*COMMAND, "serve", "--port", "0", "--json", "--store", str(store)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"]
+        finally:
+            server.terminate()
 
 
 def simulated_tables(posts: int) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gzip
 import lzma
 import zipfile
@@ -80,8 +81,16 @@ def _staged(
     except Unrelated as unrelated:
         return Staged(name, notes=[str(unrelated)] if str(unrelated) else [])
     except (InputError, OSError, NotImplementedError, *_DAMAGE) as error:
+        if _is_out_of_room(error):
+            raise
         return Staged(name, "unreadable", error=_explained(error))
     return Staged(name, found, digest.hexdigest(), parts, reading.notes() if parts else ["it has no rows"])
+
+
+def _is_out_of_room(error: BaseException) -> bool:
+    """That is no fault of the file. polars gives the system's number only in its message."""
+    codes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+    return any(getattr(error, "errno", None) == code or f"(os error {code})" in str(error) for code in codes)
 
 
 def _explained(error: BaseException) -> str:

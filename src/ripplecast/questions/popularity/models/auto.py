@@ -19,7 +19,7 @@ from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.features import GROUPS, Features, Scaler
 from ripplecast.questions.popularity.features.wording import Wording, meanings
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
-from ripplecast.questions.popularity.models.boosting import Misses, grow
+from ripplecast.questions.popularity.models.boosting import Misses, forecaster
 from ripplecast.questions.popularity.models.log_count import Line
 from ripplecast.questions.popularity.models.process import FEATURES, Points, Process
 from ripplecast.questions.popularity.ranges import Errors
@@ -97,7 +97,9 @@ class Auto(PopularityModel):
         older = examples.older(_HELD_OUT * (1 - start / len(examples)))
         values, target = self._values(inputs.features), examples.log_growth - excess
 
-        first, self.trees = grow(values[:older], target[:older], rng), grow(values, target, rng)
+        first, self.trees = (
+            forecaster(values[:end], target[:end], rng, is_draft=self.task.is_draft) for end in (older, len(values))
+        )
         self.process, parts = None, None
         earlier: Floats = np.zeros(0)
         if small:
