@@ -52,6 +52,7 @@ def test_compose(app, picture):
     with tab.page.expect_request("**/api/popularity") as asked:
         tab.page.locator(".chip").first.click()
     assert MARKUP in asked.value.post_data_json["text"]
+    tab.settle()
     with tab.page.expect_response("**/api/popularity") as answered:
         tab.page.locator("input[type=file]").set_input_files(picture)
     assert (answered.value.status, len(answered.value.request.post_data_json["images"])) == (200, 1)
@@ -125,6 +126,7 @@ def test_from_an_empty_store_with_a_token_to_a_downloaded_report(visit, tmp_path
         expect(tab.page.locator(".job progress")).to_be_visible()
         tab.settle()
         expect(tab.page.locator(".job tbody td")).to_contain_text(["flood.csv", "3", "0", "0"])
+        expect(tab.page.locator(".subtitle")).to_have_text("The store holds 3 posts.")
 
         tab.page.get_by_role("link", name="See the overview").click()
         expect(tab.card("What this data can answer")).to_contain_text("Needs data")

@@ -33,7 +33,8 @@ def test_it_holds_the_apis_answers(report, marked, backtests):
     contents = contents_of(report)
     assert contents["posts"]["answer"] == plain(marked.top_posts())
     assert contents["influencers"]["answer"] == plain(marked.influencers())
-    assert len(contents["cascades"]) == CASCADES
+    held = marked.top_posts(1_000)["held"].sort(descending=True)
+    assert [cascade["tree"]["held"] for cascade in contents["cascades"]] == held[:CASCADES].to_list()
     first = contents["cascades"][0]
     assert first["forecast"]["answer"] == plain(marked.popularity(first["tree"]["original"]["post_id"]))[0]
     assert contents["accuracy"][1]["answer"]["table"] == plain(backtests[1].table)
@@ -87,10 +88,10 @@ def test_anonymised_it_names_nobody(marked, backtests, report, visit, tmp_path):
 
 
 def test_names_are_hidden_inside_posts_and_hashtags():
-    text = "谢谢@小明同学 和人民日报 //@Bob_1:see t.cn/abc by ANN, not Anne"
+    text = "谢谢@小明同学 和人民日报APP //@Bob_1:see t.cn/abc by ANN, not Anne #CySmithDay"
     contents = {"posts": [{"name": "Ann", "text": text, "hashtag": "人民日报评论"}, {"name": "Ann"}, {"name": "Cy"}]}
-    assert anonymised(contents, pl.Series(["人民日报", None]))["posts"] == [
-        {"name": "user-1", "text": "谢谢@… 和… //@…:see … by …, not Anne", "hashtag": "…评论"},
+    assert anonymised(contents, pl.Series(["人民日报", "cysmith", None]))["posts"] == [
+        {"name": "user-1", "text": "谢谢@… 和…APP //@…:see … by …, not Anne #…Day", "hashtag": "…评论"},
         {"name": "user-1"},
         {"name": "user-2"},
     ]

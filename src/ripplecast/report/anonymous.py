@@ -14,6 +14,7 @@ _WRITTEN = ("text", "hashtag")
 _LINK = r"(?:[a-z]+://|www\.|\b[a-z0-9.-]+\.[a-z]{2,}/)[!-~]*"
 _MENTION = r"[@＠][\w·-]+(?:[.@][a-z0-9_-]+)*"
 _SHORTEST = 2  # a name of one character would blank that character everywhere
+_LONGEST_BY_CHANCE = 4  # letters
 HIDDEN = "…"
 
 
@@ -53,10 +54,16 @@ def anonymised(contents: dict[str, Any], stored_names: pl.Series) -> dict[str, A
 
 
 def _telling(texts: list[str], names: pl.Series) -> re.Pattern[str]:
-    """Matches links, mentions, and those of the names that occur in these texts as whole words."""
+    """Matches links, mentions, and those of the names that occur in these texts."""
     names = names.drop_nulls().str.to_lowercase().unique()
     names = names.filter(names.str.len_chars() >= _SHORTEST)
     everything = pl.Series(["\n".join(texts).lower()])
     present = everything.str.extract_many(names.implode(), overlapping=True)[0].unique() if len(names) else []
-    spelled = [rf"(?<![a-z]){re.escape(name)}(?![a-z])" for name in sorted(present, key=len, reverse=True)]
+    spelled = map(_spelled, sorted(present, key=len, reverse=True))
     return re.compile("|".join([_LINK, _MENTION, *spelled]), re.IGNORECASE)
+
+
+def _spelled(name: str) -> str:
+    """A name also gives its owner away inside a longer word, such as a hashtag, unless it could be there by chance."""
+    is_slight = name.isascii() and len(name) <= _LONGEST_BY_CHANCE
+    return rf"(?<![a-z]){re.escape(name)}(?![a-z])" if is_slight else re.escape(name)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 CASCADES = 5
 MOST_NODES = 8_000  # of each tree, which with `page.LONGEST` keeps any report under 10 MB
 _LISTED = 10
-_SEARCHED = 1_000  # leading posts, for those whose reposts are held
+_SEARCHED = 100_000  # leading posts, for those with the most reposts held
 _PRIVATE = ("store", "models")  # of the status: they name folders on this computer
 _FORECASTS = {"under_way": {"observe": "1h", "horizon": "24h"}, "draft": {"observe": 0}}
 Section = dict[str, Any]  # `answer`, or the `error` that says why there is none
@@ -33,6 +33,7 @@ def gather(store: Store, backtests: Sequence[Backtest]) -> dict[str, Any]:
     if not status["posts"]:
         raise TooLittleData("There is nothing to report on. Add posts with `ripplecast import FILE`.")
     leading = store.top_posts(_SEARCHED)
+    largest = leading.filter(leading["held"] > 0).sort("held", descending=True, maintain_order=True).head(CASCADES)
     contents = {
         "written_at": datetime.now(UTC),
         "status": {name: value for name, value in status.items() if name not in _PRIVATE},
@@ -41,7 +42,7 @@ def gather(store: Store, backtests: Sequence[Backtest]) -> dict[str, Any]:
         "hashtags": _section(partial(store.top_hashtags, _LISTED)),
         "rising": _section(partial(store.rising, _LISTED // 2)),
         "influencers": _section(partial(store.influencers, top=_LISTED)),
-        "cascades": _cascades(store, leading.filter(leading["held"] > 0)["post_id"][:CASCADES].to_list()),
+        "cascades": _cascades(store, largest["post_id"].to_list()),
         "accuracy": _accuracy(store, status["questions"], backtests),
     }
     return orjson.loads(to_json(contents))

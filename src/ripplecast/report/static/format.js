@@ -50,9 +50,15 @@ export function decimal(value) {
   return Math.abs(value) >= 1000 ? count(value) : formatted(value, { maximumSignificantDigits: 3 });
 }
 
+/** With its trailing zeros, so that a column of them reads evenly. */
+export function score(value) {
+  return formatted(value, { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+}
+
 export function percent(share) {
-  if (share > 0 && share < 1e-4) return "<0.01%";
-  return formatted(share, { style: "percent", maximumSignificantDigits: 2 });
+  if (share > 0 && share < 1e-6) return "<0.0001%";
+  if (share >= 0.995 && share < 1) return ">99%";
+  return formatted(share, { style: "percent", maximumSignificantDigits: share < 1e-4 ? 1 : 2 });
 }
 
 export function span(seconds) {
@@ -69,5 +75,6 @@ export function account(row) {
 
 export function signature(answer) {
   if (!answer?.model) return null;
+  if (!answer.examples) return t("Answered by {model}.", answer);
   return t("Answered by {model}, from {n} examples.", { model: answer.model, n: count(answer.examples) });
 }

@@ -9,6 +9,7 @@ import { MODELS } from "./zh/models.js";
 const BLANK = /\{(\w+)\}/g;
 const SENTENCE_END = /(?<=[.?])\s+(?=[A-Z`“\d-])/;
 const LONGEST_MATCHED = 1000; // characters of a sentence, since a pattern with many blanks is slow to fail
+const UNITS = { d: "天", h: "小时", m: "分钟", s: "秒" };
 const TO_ENGLISH = patterns(REWORDED);
 const TO_CHINESE = patterns({ ...ANSWERS, ...MODELS, ...IMPORTS });
 let chinese = false;
@@ -61,7 +62,13 @@ function matched(sentence, among) {
   const [pattern, words] = (sentence.length < LONGEST_MATCHED && among.find(([one]) => one.test(sentence))) || [];
   if (!pattern) return null;
   const found = sentence.match(pattern).groups;
-  return words.replace(BLANK, (_, name) => (name.startsWith("part") && matched(found[name], among)) || found[name]);
+  return words.replace(BLANK, (_, name) => (name.startsWith("part") && matched(found[name], among)) || spelled(found[name]));
+}
+
+/** A duration such as `1h30m` in Chinese. */
+function spelled(value) {
+  if (!chinese || !/^(\d+[dhms])+$/.test(value)) return value;
+  return value.replace(/(\d+)(\w)/g, (_, number, unit) => `${number} ${UNITS[unit]} `).trim();
 }
 
 function filled(template, values) {

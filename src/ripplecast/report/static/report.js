@@ -41,7 +41,7 @@ function render(language) {
   const answers = ["volume", "posts", "hashtags", "rising", "influencers"].map((name) => [name, thawed(contents[name])]);
   const chapters = [
     ["overview", t("Overview"), null, dashboard(contents.status, Object.fromEntries(answers))],
-    ["cascades", t("Top cascades"), t("The most reposted posts whose reposts are held."), cascades()],
+    ["cascades", t("Top cascades"), t("The posts with the most reposts held."), cascades()],
     [
       "accuracy",
       t("Accuracy"),

@@ -56,7 +56,7 @@ function egoNetwork({ nodes, edges, neighbours }) {
   const rings = [true, false].map((active) => nodes.filter((node) => !node.ego && node.active === active));
   const position = (node) => {
     const ring = rings[node.active ? 0 : 1];
-    const [angle, radius] = [0.5 + (2 * Math.PI * ring.indexOf(node)) / ring.length, node.active ? 0.55 : 1];
+    const [angle, radius] = [0.5 + (2 * Math.PI * (ring.indexOf(node) + (node.active ? 0 : 0.4))) / ring.length, node.active ? 0.55 : 1];
     return node.ego ? [0, 0] : [radius * Math.cos(angle), radius * Math.sin(angle)];
   };
   const describe = (colours) => ({

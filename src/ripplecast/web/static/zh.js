@@ -57,6 +57,7 @@ export const APP = {
   // Post
   "A post's id or link": "帖子的 ID 或链接",
   "Open": "打开",
+  "The largest tree has {n} reposts.": "最大的转发树有 {n} 条转发。",
   "Pick one, or find another under Search.": "任选一条，或到“搜索”页查找其他帖子。",
   "From now": "从现在起预测",
   "From its first 10 minutes": "只看前 10 分钟",
@@ -131,7 +132,7 @@ export const APP = {
   "It learned from {n} examples.": "已从 {n} 个样本中学习。",
   "Search again": "重新搜索",
   "Show more": "显示更多",
-  "Stands for {n} more reposts or copies": "另有 {n} 条转发或雷同内容",
+  "reposts or copies folded in: {n}": "另有 {n} 条转发或雷同内容",
   "Is this result relevant?": "这条结果相关吗？",
   "Off topic": "不相关",
   "Relevant": "相关",

@@ -1,7 +1,7 @@
 // A backtest: its leaderboard, its ablations and its calibration.
 import { chart, legend, tip } from "../charts.js";
 import { h, notes, table } from "../dom.js";
-import { count, decimal, percent } from "../format.js";
+import { count, percent, score } from "../format.js";
 import { message, t } from "../language.js";
 
 const SHOWN = {
@@ -26,7 +26,7 @@ const isAblation = (row) => row.model.includes(": ");
 export function verdict({ table: rows, headline, lower_is_better: lower }) {
   const [naive, auto] = [rows[0], rows.find((row) => row.model === "auto")];
   if (auto?.[headline] == null || naive[headline] == null) return null;
-  const values = { metric: metricName(headline), ours: decimal(auto[headline]), floor: decimal(naive[headline]), base: naive.model };
+  const values = { metric: metricName(headline), ours: score(auto[headline]), floor: score(naive[headline]), base: naive.model };
   if (!(auto.p < SIGNIFICANT)) return h("p.verdict", t("No detectable difference from {base}: {metric} {ours} against {floor}.", values));
   return auto[headline] < naive[headline] === lower
     ? h("p.verdict.good", t("auto beats {base}: {metric} {ours} against {floor}.", values))
@@ -36,14 +36,14 @@ export function verdict({ table: rows, headline, lower_is_better: lower }) {
 export function leaderboard(result) {
   const { headline, lower_is_better: lower } = result;
   const rows = ranked(result, (row) => !isAblation(row));
-  const interval = (row) => `${decimal(row[`${headline}_low`])}–${decimal(row[`${headline}_high`])}`;
-  const metric = (name) => ({ title: metricName(name), numeric: true, cell: (row) => (name === "coverage" ? percent : decimal)(row[name]) });
+  const interval = (row) => `${score(row[`${headline}_low`])}–${score(row[`${headline}_high`])}`;
+  const metric = (name) => ({ title: metricName(name), numeric: true, cell: (row) => (name === "coverage" ? percent : score)(row[name]) });
   const way = lower ? t("Lower {metric} is better.", { metric: metricName(headline) }) : t("Higher {metric} is better.", { metric: metricName(headline) });
   return [
     verdict(result),
     table(rows, [
       { title: t("Model"), cell: (row) => h("span.model", row.model) },
-      { ...metric(headline), cell: (row) => h("b", decimal(row[headline])) },
+      { ...metric(headline), cell: (row) => h("b", score(row[headline])) },
       { title: t("95% interval"), numeric: true, cell: interval },
       ...SHOWN[result.question].map(metric),
       { title: t("CPU s"), numeric: true, cell: (row) => (row.train_cpu_s + row.ask_cpu_s).toFixed(1) },
@@ -79,7 +79,7 @@ export function ablation(result) {
     tooltip: {
       formatter: ({ dataIndex }) => {
         const row = rows[dataIndex];
-        return tip(modelName(row.model), [metricName(name), decimal(row[name])], [t("95% interval"), ends(row).map(decimal).join("–")]);
+        return tip(modelName(row.model), [metricName(name), score(row[name])], [t("95% interval"), ends(row).map(score).join("–")]);
       },
     },
     series: [

@@ -4,6 +4,7 @@ import { empty } from "../dom.js";
 import { HOUR, count, span } from "../format.js";
 import { t } from "../language.js";
 
+const LEAST_POINTS = 3;
 const LOG_FROM = 48; // hours: past this, a linear axis would squeeze the rise into its first pixels
 const LOG_UNIT = 1 / 6;
 const LOG_TICKS = [0, 1 / 6, 1, 6, 24, 7 * 24, 30 * 24, 365 * 24];
@@ -12,7 +13,7 @@ const LOG_TICKS = [0, 1 / 6, 1, 6, 24, 7 * 24, 30 * 24, 365 * 24];
 export function growth(curve, tree) {
   const held = tree.growth.filter((row) => row.seconds >= 0 && row.seconds != null).map((row) => [row.seconds / HOUR, row.reposts]);
   const observed = curve ? pastOf(curve, held) : held;
-  if (!observed.length) return empty(t("No dated reposts are held, so there is no growth curve."));
+  if (!curve && held.length < LEAST_POINTS) return empty(t("Too few dated reposts are held for a growth curve."));
   const band = (curve ?? []).filter((row) => row.forecast != null);
   const [now, end] = [observed.at(-1)[0], band.at(-1)?.age_hours ?? observed.at(-1)[0]];
   const later = held.filter(([age]) => age > now && age <= end);
@@ -49,7 +50,7 @@ export function growth(curve, tree) {
     ],
   });
   const forecastKeys = band.length ? [[t("Forecast"), "warm"], [t("80% range"), "band"]] : [];
-  const keys = legend([t("Reposts"), "accent"], ...forecastKeys, later.length > 0 && [t("What followed"), "faint"]);
+  const keys = legend([curve ? t("Reposts") : t("Reposts held"), "accent"], ...forecastKeys, later.length > 0 && [t("What followed"), "faint"]);
   return [keys, chart(t("Growth"), describe)];
 }
 

@@ -9,12 +9,13 @@ const MARGIN = 32;
 const REACH = 12; // pixels within which the pointer picks a node
 const STEP = 1.6;
 const LARGEST_FIT = 14; // pixels a unit, so that a tiny tree is not blown up
+const SMALL = 20; // nodes
 const MOST_LEAF_LINES = 3000; // on screen; past that they only blur the discs
 const LINES_A_STROKE = 200; // one huge path is far slower to paint than many small ones
 
 export function treeCanvas(nodes) {
   const places = layOut(nodes);
-  const canvas = h("canvas", { role: "img", ariaLabel: t("Repost tree") });
+  const canvas = h(`canvas.${nodes.parent.length < SMALL ? "small" : ""}`, { role: "img", ariaLabel: t("Repost tree") });
   const popup = h("div.popup", { hidden: true });
   const view = { scale: 1, left: 0, top: 0 };
   let frame;
@@ -28,7 +29,7 @@ export function treeCanvas(nodes) {
     redraw();
   };
   const zoom = (factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) => {
-    const by = Math.min(Math.max(view.scale * factor, 0.01), 80) / view.scale;
+    const by = Math.min(Math.max(view.scale * factor, 1e-4), 80) / view.scale;
     Object.assign(view, { scale: view.scale * by, left: x - (x - view.left) * by, top: y - (y - view.top) * by });
     popup.hidden = true;
     redraw();
@@ -38,8 +39,13 @@ export function treeCanvas(nodes) {
     view.top += y;
     zoom(1);
   };
+  const nodeAt = (x, y, reach) => nearest(places, (x - view.left) / view.scale, (y - view.top) / view.scale, reach / view.scale);
+  const zoomIn = () => {
+    const node = nodeAt(canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity); // the very middle may be empty
+    zoom(STEP, places.x[node] * view.scale + view.left, places.y[node] * view.scale + view.top);
+  };
   const point = (x, y) => {
-    const node = nearest(places, (x - view.left) / view.scale, (y - view.top) / view.scale, REACH / view.scale);
+    const node = nodeAt(x, y, REACH);
     popup.hidden = node < 0;
     if (node < 0) return;
     fill(popup, nodeTip(nodes, node));
@@ -52,7 +58,7 @@ export function treeCanvas(nodes) {
 
   const button = (sign, title, onclick) => h("button", { type: "button", title, ariaLabel: title, onclick }, sign);
   const controls = [
-    button("+", t("Zoom in"), () => zoom(STEP)),
+    button("+", t("Zoom in"), zoomIn),
     button("−", t("Zoom out"), () => zoom(1 / STEP)),
     button(t("Fit"), t("Show the whole tree"), fit),
   ];

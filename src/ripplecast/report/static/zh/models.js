@@ -29,7 +29,7 @@ export const MODELS = {
 
   // Backtests
   "{partA}, split {partB}.": "{partA}，{partB}。",
-  "{n} posts seen for {window} and forecast at {horizon}": "{n} 条帖子，观察 {window}，预测 {horizon} 时的总数",
+  "{n} posts seen for {window} and forecast at {horizon}": "{n} 条帖子，观察 {window}，预测 {horizon}后的总数",
   "{part}, with {n} participants or more by then": "{part}，且届时至少有 {n} 人参与",
   "{n} originals as drafts": "{n} 条原创帖子视作草稿",
   "{n} tagged posts": "{n} 条带话题的帖子",
@@ -58,7 +58,7 @@ export const MODELS = {
   "With no common clock, training cascades may be later than those tested.": "没有统一的时间，训练用的传播链可能晚于测试用的。",
   "Training cascades are kept whole, which leaks the future: {share} of the posts that models see were made after the first test cascade began.": "训练用的传播链保持完整，会泄露未来：模型看到的帖子中，有 {share} 晚于第一条测试传播链。",
   "Scores are percentages.": "得分均为百分数。",
-  "`varied` is the {n} steps of the {users} users with the most varied interests, by {basis}.": "varied 指兴趣最广泛的 {users} 位用户的 {n} 步。",
+  "`varied` is the {n} steps of the {users} users with the most varied interests, by {basis}.": "",
   "Ties come from the follow graph.": "用户间的联系取自关注关系。",
   "Ties come from earlier posts.": "用户间的联系由更早的帖子推断。",
   "Split {part}, the store has {n} exposures to test on, and {joined} of them end in a repost.": "{part}后，可供测试的触达有 {n} 次，其中 {joined} 次最终转发。",

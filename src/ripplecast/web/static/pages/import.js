@@ -2,7 +2,7 @@
 import { card, figures, fill, h, notes, table, why } from "/views/dom.js";
 import { count } from "/views/format.js";
 import { message, t } from "/views/language.js";
-import { get, start, upload } from "../api.js";
+import { follow, get, start, upload } from "../api.js";
 import { address, button, field, heading, input } from "../controls.js";
 import { jobCard, progressBar } from "../jobs.js";
 
@@ -10,7 +10,7 @@ const MOST_LISTED = 60;
 const HIDDEN_FILE = /(^|\/)\./;
 
 export function importPage(status) {
-  const [sending, history] = [h("div.stack.optional"), h("div.stack")];
+  const [held, sending, history] = [h("span", holds(status)), h("div.stack.optional"), h("div.stack")];
   const options = h(
     "form.fields",
     field(t("Time zone of the files"), input("timezone", { placeholder: "Asia/Shanghai" })),
@@ -21,16 +21,23 @@ export function importPage(status) {
   const take = async (found) => {
     try {
       const files = (await found).filter(([name]) => !HIDDEN_FILE.test(name));
-      if (files.length) history.prepend(jobCard(await sendAll(files, options, sending), account));
+      if (!files.length) return;
+      const job = await sendAll(files, options, sending);
       fill(sending);
+      history.prepend(jobCard(job, account));
+      await follow(job);
+      fill(held, holds(await get("status")));
     } catch (error) {
       fill(sending, why(error));
     }
   };
   get("jobs").then((jobs) => history.append(...jobs.filter((job) => job.kind === "import").map((job) => jobCard(job, account))));
-  const holds = status.posts ? t("The store holds {n} posts.", { n: count(status.posts) }) : t("The store is empty. Begin here.");
   const more = h("details", h("summary", t("If a file is read wrongly")), options);
-  return [heading(t("Import"), holds), h("section.card", dropZone(take), more), sending, history];
+  return [heading(t("Import"), held), h("section.card", dropZone(take), more), sending, history];
+}
+
+function holds({ posts }) {
+  return posts ? t("The store holds {n} posts.", { n: count(posts) }) : t("The store is empty. Begin here.");
 }
 
 async function sendAll(files, options, slot) {

@@ -1,5 +1,6 @@
 // One post: its growth and forecast, its tree, and who comes next.
 import { card, empty, eventually, fill, h, notes } from "/views/dom.js";
+import { count } from "/views/format.js";
 import { message, t } from "/views/language.js";
 import { original, outlook, treeCard } from "/views/views/cascade.js";
 import { leadingPosts } from "/views/views/lists.js";
@@ -13,7 +14,9 @@ export function postPage(status, { id }) {
   const top = heading(t("Post"), null, form(".actions.grows", open, box, h("button", t("Open"))));
   if (!id) {
     const leading = eventually(get("top/posts", { top: 20 }), (rows) => leadingPosts(rows, links.post));
-    return [top, card(t("Leading posts"), t("Pick one, or find another under Search."), leading)];
+    const { largest, largest_id } = status.cascades;
+    const tree = largest_id && h("a", { href: address("post", { id: largest_id }) }, t("The largest tree has {n} reposts.", { n: count(largest) }));
+    return [top, card(t("Leading posts"), [t("Pick one, or find another under Search."), " ", tree], leading)];
   }
   return [top, eventually(get("tree", { post: id }), (tree) => cascade(status, tree, tree.post_id ?? id))];
 }

@@ -65,7 +65,7 @@ function results({ query, since, until, author, lang, links: linked, recency, co
 function hit(row, grade, judge) {
   const item = postItem(row, links.post, verdicts(grade, (chosen) => judge(row, chosen)), highlighted(row.text ?? "", row.spans));
   const reason = ({ key, text, effect }) => [keyed("search", `${key}.${effect < 0 ? "down" : "up"}`, text), effect];
-  const folded = row.folded > 0 ? [[t("Stands for {n} more reposts or copies", { n: count(row.folded) }), 0]] : [];
+  const folded = row.folded > 0 ? [[t("reposts or copies folded in: {n}", { n: count(row.folded) }), 0]] : [];
   item.firstChild.append(reasonList([...row.reasons.slice(0, 3).map(reason), ...folded]) || "");
   return item;
 }
