@@ -23,6 +23,7 @@ import sys, twarc_csv
 with open(sys.argv[1], encoding="utf-8") as infile, open(sys.argv[2], "w", encoding="utf-8") as outfile:
     twarc_csv.CSVConverter(infile, outfile, hide_progress=True).process()
 """
+FIRST_MID = 4_650_000_000_000_001
 PAGE = 100  # tweets in a v2 response
 # Real tweets are mostly fields that nobody reads; these bring ours to the usual 2 to 5 kB.
 UNREAD = {f"profile_setting_{n}": f"https://example.org/{n:020}" if n % 3 == 0 else False for n in range(36)}
@@ -39,7 +40,7 @@ def numbered(posts: pl.DataFrame, first: int) -> pl.DataFrame:
 
 
 def write_crawler_csv(posts: pl.DataFrame, path: Path) -> None:
-    posts = numbered(posts, 4_650_000_000_000_001)
+    posts = numbered(posts, FIRST_MID)
     chain = "//@" + pl.col("name").shift(3, fill_value="user") + ":" + pl.col("text").shift(3, fill_value="")
     is_repost = pl.col("root_id").is_not_null()
     posts.select(

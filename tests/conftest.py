@@ -1,6 +1,9 @@
 import json
 import os
+import re
+import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 # Tests run side by side, so each keeps to one thread where the libraries would spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -61,6 +64,22 @@ def cli(capsys, monkeypatch, tmp_path):
         where = ["--store", store.storage.location] if store else []
         status = main([*where, *map(str, arguments)])
         return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def walk(cli, tmp_path, monkeypatch):
+    """Run the commands of a walk-through in the test's folder, with some words swapped. Each must succeed."""
+
+    def run(name, swaps=None):
+        page = (Path(__file__).parents[1] / f"docs/walkthroughs/{name}.md").read_text(encoding="utf-8")
+        for old, new in (swaps or {}).items():
+            page = page.replace(old, new)
+        monkeypatch.chdir(tmp_path)
+        outcomes = [cli(*shlex.split(command)) for command in re.findall(r"(?m)^ripplecast (?!serve|demo)(.*)$", page)]
+        assert {outcome.status for outcome in outcomes} == {0}, [outcome.err for outcome in outcomes]
+        return outcomes
 
     return run
 

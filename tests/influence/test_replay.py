@@ -4,14 +4,15 @@ import numpy as np
 import polars as pl
 import pytest
 
+from ripplecast.arrays import sigmoid
 from ripplecast.corpus.cascades import cascades, joins
 from ripplecast.corpus.prefixes import prefix_rows
 from ripplecast.corpus.ties import ties
+from ripplecast.learning.logistic import Regression, base_log_odds
 from ripplecast.questions.influence.draws import Draws, Patience
 from ripplecast.questions.influence.examples import Examples
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.features import Scales, features
-from ripplecast.questions.influence.regression import Regression, base_log_odds, sigmoid
 from ripplecast.questions.influence.replay import bystanders, exposed, time_at
 from ripplecast.testing import simulated
 from ripplecast.times import moment

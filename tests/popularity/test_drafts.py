@@ -1,9 +1,6 @@
 """Drafts, from one crawl of counters."""
 
-import re
-import shlex
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -120,11 +117,11 @@ def test_the_encoder_adds_sentiment(imported, simulation, tmp_path):
     assert store.popularity(text="暴雨", **options)["forecast"].is_finite().all()
 
 
-def test_the_walk_through_runs_as_written(cli, timeline, tmp_path, monkeypatch):
+def test_the_walk_through_runs_as_written(walk, timeline, tmp_path):
     said = (
         pl.when(pl.col("text").str.contains("storm"))
-        .then(pl.lit("今晚暴雨，请注意安全 "))
-        .otherwise(pl.lit("午饭吃了面条 "))
+        .then(pl.lit("今晚暴雨，请注意安全 #天气# "))
+        .otherwise(pl.lit("午饭吃了面条 #日常# "))
     )
     local = pl.col("created_at") + timedelta(hours=8)
     timeline(mean=storms_spread).select(
@@ -140,9 +137,6 @@ def test_the_walk_through_runs_as_written(cli, timeline, tmp_path, monkeypatch):
         **dict.fromkeys(("话题", "@用户"), pl.lit("")),
         完整日期=local.dt.strftime("%Y-%m-%d %H:%M:%S"),
     ).write_csv(tmp_path / "1234567890.csv", include_bom=True)
-    page = (Path(__file__).parents[2] / "docs/walkthroughs/draft.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    outcomes = [cli(*shlex.split(command)) for command in re.findall(r"(?m)^ripplecast (.*)$", page)]
-    assert [outcome.status for outcome in outcomes] == [0] * 5, [outcome.err for outcome in outcomes]
-    expected = ("400", "80% range", "(500 or more)", "like the first", "log-count")
+    outcomes = walk("draft")
+    expected = ("400", "80% range", "(500 or more)", "like the first", "log-count", "#天气#")
     assert all(words in outcome.out for words, outcome in zip(expected, outcomes, strict=True))

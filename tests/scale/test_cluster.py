@@ -4,6 +4,7 @@ import threading
 import time
 from pathlib import Path
 
+import obstore.store
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -45,6 +46,14 @@ def s3(tmp_path_factory):
         for name, value in {**environment, "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}.items():
             patch.setenv(name, value)
         yield
+
+
+@pytest.fixture(scope="module")
+def bucket(s3, files):
+    crawl = obstore.store.from_url("s3://stores/crawl")
+    for file in files.iterdir():
+        crawl.put(file.name, file)
+    crawl.put("notes.txt", b"unrelated")
 
 
 @pytest.fixture(scope="module")
@@ -136,9 +145,20 @@ def test_a_store_on_s3_keeps_tables_and_models_and_caches_locally(s3, files, loc
     assert store.table("posts").filter(author_id=author).is_empty()
 
 
-def test_workers_import_into_s3_by_themselves(s3, files, local, tmp_path):
-    store = ripplecast.open("s3://stores/two")
-    with dask_cluster(tmp_path, 1) as cluster, ripplecast.cluster(cluster.address):
-        store.import_(files)
+def test_the_engineers_walk_through_reads_from_s3_and_writes_to_it(bucket, local, walk, tmp_path):
+    local.top_posts(5).select("post_id").write_parquet(tmp_path / "posts.parquet")
+    with dask_cluster(tmp_path, 1) as cluster:
+        outcomes = walk("cluster", {"tcp://127.0.0.1:8786": cluster.address, "s3://lake/": "s3://stores/"})
+    store = ripplecast.open("s3://stores/store")
+    assert "not Parquet, CSV or JSON Lines: 1" in outcomes[0].out
     assert_same_tables(store, local)
     assert not store.storage.paths("staging")
+    expected = store.batch("popularity", tmp_path / "posts.parquet", observe="1h")
+    assert_frame_equal(pl.read_parquet(tmp_path / "forecasts.parquet"), expected)
+
+
+def test_one_file_on_s3_imports_and_a_wrong_url_is_named(bucket, cli):
+    assert cli("import", "s3://stores/crawl/posts0.parquet", "--json").json[0]["added"] == 1_200
+    for url, message in (("s3://stores/absent", "There is nothing at"), ("ftp://host/file", "Download it")):
+        outcome = cli("import", url)
+        assert (outcome.status, message in outcome.err) == (2, True)

@@ -43,14 +43,13 @@ class DataApi(Workspace):
         map: Mapping[str, str] | None = None,
         dry_run: bool = False,
     ) -> pl.DataFrame:
-        """Read files, folders, archives or frames into the store, and return an account with a row for each file."""
+        """Read files, folders, archives, `s3://` URLs or frames. Returns an account with a row for each file."""
         from ripplecast.importers import ReadOptions
         from ripplecast.store.importing import run_import
 
         given = {"timezone": timezone, "counted_at": counted_at, "encoding": encoding, "map": map}
         options = ReadOptions.parse({name: value for name, value in given.items() if value is not None})
-        inputs = [Path(source) if isinstance(source, str | PathLike) else as_frame(source) for source in sources]
-        account = run_import(self.storage, inputs, options, dry_run=dry_run)
+        account = run_import(self.storage, [_input(source) for source in sources], options, dry_run=dry_run)
         self._snapshot = None
         failed = account.drop_nulls("error")
         if failed.height:
@@ -98,3 +97,9 @@ class DataApi(Workspace):
         require_choice("table", name, EXPORTS)
         self._current()
         return self.storage.table(name).scan().sort(EXPORTS[name])
+
+
+def _input(source: Any) -> Path | str | pl.DataFrame:
+    if isinstance(source, str) and "://" in source:
+        return source
+    return Path(source) if isinstance(source, str | PathLike) else as_frame(source)

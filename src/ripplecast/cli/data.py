@@ -18,14 +18,14 @@ MOST_LISTED = 40  # files; `--json` lists all
 
 @app.command(name="import", group=DATA, sort_key=0)
 def import_(
-    *paths: Path,
+    *paths: str,
     timezone: str | None = None,
     counted_at: str | None = None,
     encoding: str | None = None,
     map: list[str] | None = None,
     dry_run: bool = False,
 ) -> None:
-    """Read files, folders and archives into the store.
+    """Read files, folders, archives and s3:// URLs into the store.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools, Floats, Ints, offsets, owners, spans
+from ripplecast.arrays import Bools, Floats, Ints, flat, offsets, owners, spans
 from ripplecast.corpus.cascades import Joins, cascades, joins
 from ripplecast.corpus.view import Corpus
 from ripplecast.errors import InputError
@@ -38,9 +38,9 @@ class Prefixes:
         edges = [*np.unique(indptr[:-1] // _AT_ONCE, return_index=True)[1], rows.height]
         for first, last in pairwise(edges):
             part, entries = rows[first:last], slice(indptr[first], indptr[last])
-            user[entries] = people.index(_flat(part["users"]))
+            user[entries] = people.index(flat(part["users"]))
             time[entries][np.repeat(timed[first:last], np.diff(indptr[first : last + 1]))] = seconds(
-                _flat(part["times"])
+                flat(part["times"])
             )
         return cls(indptr, user, time, mend_times(time, indptr, now))
 
@@ -112,11 +112,7 @@ def mend_times(time: Floats, indptr: Ints, now: float) -> Bools:
 
 
 def _lists(corpus: Corpus, posts: Ints, starts: Ints, lengths: Ints) -> pl.DataFrame:
-    flat = corpus.take(posts[spans(starts, lengths)], "author_id", "created_at")
-    grouped = flat.group_by(row=pl.Series(owners(offsets(lengths)))).agg(users="author_id", times="created_at")
+    members = corpus.take(posts[spans(starts, lengths)], "author_id", "created_at")
+    grouped = members.group_by(row=pl.Series(owners(offsets(lengths)))).agg(users="author_id", times="created_at")
     rows = pl.DataFrame({"row": np.arange(len(starts))}).join(grouped, on="row", how="left", maintain_order="left")
     return rows.select(pl.col("users", "times").fill_null([]))
-
-
-def _flat(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)

@@ -56,13 +56,6 @@ def repost_graph(corpus: Corpus) -> Graph:
 
 
 @derived
-def interaction_graph(corpus: Corpus) -> Graph:
-    """From each user to those whom they directly reposted, quoted, answered or mentioned, weighted by how often."""
-    who, whom, _ = _interactions(corpus)
-    return Graph.of(who, whom, len(corpus.people))
-
-
-@derived
 def parent_authors(corpus: Corpus) -> Ints:
     """For each post, the author of the one that it directly reposts, quotes or answers; else UNKNOWN.
 

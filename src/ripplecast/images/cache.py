@@ -17,7 +17,7 @@ import xxhash
 from PIL import Image
 from scipy.sparse import csr_array
 
-from ripplecast.arrays import Array, offsets
+from ripplecast.arrays import Array, flat, offsets
 from ripplecast.ids import Ids
 from ripplecast.images.files import Unusable, decode, read_bytes, refusal, tally
 from ripplecast.parallel import map_tasks
@@ -40,10 +40,10 @@ class Describer:
 def pictures_of(images: pl.Series) -> tuple[list[str], csr_array]:
     """The distinct paths in a column of lists, and a matrix of its rows by those paths."""
     lists = images.cast(pl.List(pl.String)).list.drop_nulls()
-    flat = lists.explode(empty_as_null=False, keep_nulls=False)
-    paths = Ids.of(flat)
+    named = flat(lists)
+    paths = Ids.of(named)
     indptr = offsets(lists.list.len().fill_null(0).to_numpy())
-    held = csr_array((np.ones(len(flat), np.float32), paths.index(flat), indptr), (len(images), len(paths)))
+    held = csr_array((np.ones(len(named), np.float32), paths.index(named), indptr), (len(images), len(paths)))
     return paths.values.to_list(), held
 
 

@@ -18,7 +18,7 @@ from ripplecast.tables.files import ZIP_MARK
 _MEDIA = re.compile(r"(?i)\.(jpe?g|png|gif|webp|bmp|heic|svg|mp4|mov|m4v|webm|mp3|m4a)$")
 _LITTER = re.compile(r"\.|__MACOSX$|__pycache__$|node_modules$|~\$")
 _NOT_ARCHIVES = ("xl/workbook.xml", "xl/workbook.bin", "[Content_Types].xml", "mimetype")  # zips that are documents
-Layout = Literal["file", "ced", "media", "private"]
+Layout = Literal["file", "ced", "media", "private", "remote"]
 
 
 @dataclass(frozen=True)

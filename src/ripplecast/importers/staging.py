@@ -33,7 +33,11 @@ _DAMAGE = (
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
 )
-_UNREAD = {"media": "pictures and videos", "private": "other files of the archive, which are never imported"}
+_UNREAD = {
+    "media": "pictures and videos",
+    "private": "other files of the archive, which are never imported",
+    "remote": "files in object storage that are not Parquet, CSV or JSON Lines",
+}
 
 
 def stage_source(source: Source, scratch: Path, pictures: Path, options: ReadOptions) -> Staged:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from ripplecast.arrays import Floats, Ints
+from ripplecast.arrays import Floats, Ints, sigmoid
 from ripplecast.simulate import clock
 from ripplecast.simulate.people import People
 from ripplecast.simulate.phrases import TOPICS
@@ -25,8 +25,8 @@ def react(originals: pl.DataFrame, people: People, rng: Generator) -> pl.DataFra
     appeal, topic = originals["appeal"].to_numpy(), originals["topic"].to_numpy()
     tempo = np.array([each.tempo for each in TOPICS])[topic]
     reach = people.audience**0.7 / np.mean(people.audience**0.7)
-    branching = MOST_BRANCHING * _sigmoid(0.5 * appeal - 0.3 + rng.normal(0, 1.2, len(appeal)))
-    noticed = rng.random(len(appeal)) < _sigmoid(1.6 * appeal - 1.8)
+    branching = MOST_BRANCHING * sigmoid(0.5 * appeal - 0.3 + rng.normal(0, 1.2, len(appeal)))
+    noticed = rng.random(len(appeal)) < sigmoid(1.6 * appeal - 1.8)
 
     root: Ints = np.arange(len(appeal))
     user: Ints = originals["author"].to_numpy()
@@ -70,7 +70,3 @@ def _later(seconds: Ints, tempo: Floats, rng: Generator) -> Ints:
 def _rows(root: Ints, parent: Ints, user: Ints, seconds: Ints, reply: bool = False) -> pl.DataFrame:
     numbers = {"root": root, "parent": parent, "user": user, "seconds": seconds}
     return pl.DataFrame(numbers).cast(pl.Int32).with_columns(reply=pl.Series(np.full(len(root), reply)))
-
-
-def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-x))

@@ -10,7 +10,16 @@ from typing import Any
 
 import polars as pl
 
-from ripplecast.importers import ReadOptions, Source, close_zips, find_sources, stage_frame, stage_source
+from ripplecast.importers import (
+    ReadOptions,
+    RemoteFile,
+    Source,
+    close_zips,
+    find_remote,
+    find_sources,
+    stage_frame,
+    stage_source,
+)
 from ripplecast.importers.staged import REJECTED, Staged
 from ripplecast.parallel import map_tasks
 from ripplecast.store.merging import Merge, Part, merge_frame, merge_parts, plan, scan
@@ -29,6 +38,7 @@ ACCOUNT = pl.Schema(
 )
 FOREIGN = "the id is already held with another author; two data sets belong in two stores"
 REJECTS = "rejected"  # the store's folder of rejected rows
+_Readable = Source | RemoteFile | pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -38,13 +48,14 @@ class _File:
 
 
 def run_import(
-    storage: Storage, inputs: Sequence[Path | pl.DataFrame], options: ReadOptions, *, dry_run: bool = False
+    storage: Storage, inputs: Sequence[Path | str | pl.DataFrame], options: ReadOptions, *, dry_run: bool = False
 ) -> pl.DataFrame:
-    """Posts are committed after the other tables, so a killed import is finished by running it again."""
+    """A string is a URL. Posts are committed last, so a killed import is finished by running it again."""
     known = set(storage.table("sources").scan().collect()["digest"]) if storage.exists() else set()
     sources = find_sources([path for path in inputs if isinstance(path, Path)])
     frames = [frame for frame in inputs if isinstance(frame, pl.DataFrame)]
-    readable: list[Source | pl.DataFrame] = [*sources, *frames]
+    remote = [file for url in inputs if isinstance(url, str) for file in find_remote(url)]
+    readable: list[_Readable] = [*sources, *remote, *frames]
     with storage.writing(), scratch_for(storage, writing=not dry_run) as scratch:
         stage = partial(_stage, scratch, None if dry_run else storage.pictures, options)
         try:
@@ -60,8 +71,10 @@ def run_import(
     return pl.DataFrame(rows, ACCOUNT)
 
 
-def _stage(scratch: Scratch, pictures: Path | None, options: ReadOptions, source: Source | pl.DataFrame) -> _File:
+def _stage(scratch: Scratch, pictures: Path | None, options: ReadOptions, source: _Readable) -> _File:
     with scratch.workbench() as folder:
+        if isinstance(source, RemoteFile):
+            source = source.fetch(Path(folder))
         if isinstance(source, pl.DataFrame):
             staged = stage_frame(source, Path(folder), options)
         else:

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 import Stemmer
 
-from ripplecast.arrays import Bools, Ints, offsets, owners, spans
+from ripplecast.arrays import Bools, Ints, flat, offsets, owners, spans
 
 _ENGLISH_STOPS = """
 a about am an and are as at be been but by can could d did do does for from had has have he her him his how i if in
@@ -76,8 +76,8 @@ class Tokens:
 
     def lists(self) -> pl.Series:
         """A list of words for each text."""
-        flat = pl.DataFrame({"words": self.vocabulary.gather(self.ids), "text": owners(self.indptr)})
-        grouped = flat.group_by(pl.col("text").set_sorted(), maintain_order=True).agg("words")["words"]
+        rows = pl.DataFrame({"words": self.vocabulary.gather(self.ids), "text": owners(self.indptr)})
+        grouped = rows.group_by(pl.col("text").set_sorted(), maintain_order=True).agg("words")["words"]
         filled = self.lengths > 0
         return grouped.extend_constant([], 1).gather(np.where(filled, np.cumsum(filled) - 1, len(grouped)))
 
@@ -111,9 +111,9 @@ def is_stop_word(unstemmed: pl.Series) -> pl.Series:
 
 def _cut(texts: pl.Series, guess: bool) -> Tokens:
     """Texts to pieces between spaces, to runs of one script, to words: each step works on distinct values only."""
-    pieces = _flat(texts.str.split(" "))
-    runs = _flat(pieces.vocabulary.str.normalize("NFKC").str.to_lowercase().str.extract_all(_RUN))
-    return _through(pieces, _through(runs, _flat(_words_of_runs(runs.vocabulary, guess))))
+    pieces = _of_lists(texts.str.split(" "))
+    runs = _of_lists(pieces.vocabulary.str.normalize("NFKC").str.to_lowercase().str.extract_all(_RUN))
+    return _through(pieces, _through(runs, _of_lists(_words_of_runs(runs.vocabulary, guess))))
 
 
 def _words_of_runs(runs: pl.Series, guess: bool) -> pl.Series:
@@ -131,8 +131,8 @@ def _words_of_runs(runs: pl.Series, guess: bool) -> pl.Series:
     return spaced.str.split(" ")
 
 
-def _flat(lists: pl.Series) -> Tokens:
-    vocabulary, ids = _numbered(lists.explode(empty_as_null=False, keep_nulls=False))
+def _of_lists(lists: pl.Series) -> Tokens:
+    vocabulary, ids = _numbered(flat(lists))
     return Tokens(vocabulary, ids, offsets(lists.list.len().fill_null(0).to_numpy()))
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Ints, offsets
+from ripplecast.arrays import Ints, flat, offsets
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.view import derived
 from ripplecast.ids import UNKNOWN, Ids
-from ripplecast.questions.hashtags.posts import flat, folded, tagged_rows
+from ripplecast.questions.hashtags.posts import folded, tagged_rows
 from ripplecast.tables.schema import TIME
 from ripplecast.text.words import HAN
 

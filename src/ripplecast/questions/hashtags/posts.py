@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Ints, offsets
+from ripplecast.arrays import Ints, flat, offsets
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.view import derived
 from ripplecast.errors import TooLittleData
@@ -66,10 +66,6 @@ def tagged_posts(corpus: Corpus, most: int) -> pl.DataFrame:
         tags=folded_list(pl.col("hashtags")),
         given=pl.lit([], pl.List(pl.String)),
     )
-
-
-def flat(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
 def usual_spellings(hashtags: pl.Series) -> pl.DataFrame:

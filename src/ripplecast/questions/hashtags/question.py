@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from ripplecast.arrays import flat
 from ripplecast.corpus import Corpus
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.learning.metrics import calibration_curve
@@ -15,7 +16,7 @@ from ripplecast.learning.splits import Plan, divide
 from ripplecast.questions.hashtags import scoring
 from ripplecast.questions.hashtags.history import usual_platform
 from ripplecast.questions.hashtags.model import HashtagModel
-from ripplecast.questions.hashtags.posts import bare, flat, folded_list, shortage, tagged_rows
+from ripplecast.questions.hashtags.posts import bare, folded_list, shortage, tagged_rows
 from ripplecast.settings import Settings
 from ripplecast.tables.casting import cast
 from ripplecast.tables.schema import POSTS, TIME

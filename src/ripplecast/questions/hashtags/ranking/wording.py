@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Bools, Ints, offsets, owners, spans
-from ripplecast.questions.hashtags.posts import flat
+from ripplecast.arrays import Bools, Ints, flat, offsets, owners, spans
 from ripplecast.text.grams import code_points
 from ripplecast.text.words import HAN, Tokens, is_stop_word, tokenize
 

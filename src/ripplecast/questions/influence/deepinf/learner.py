@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from ripplecast.arrays import Bools, Floats, Ints
+from ripplecast.arrays import Bools, Floats, Ints, sigmoid
 from ripplecast.corpus import Corpus
+from ripplecast.learning.logistic import Regression
 from ripplecast.questions.influence.deepinf.instances import Instances, Vertices
 from ripplecast.questions.influence.deepinf.world import Lesson, Sampling
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.model import InfluenceModel
-from ripplecast.questions.influence.regression import Regression, sigmoid
 
 VALIDATION = 1 / 7  # as in the paper's 75 to 12.5
 SCORED_AT_ONCE = 128  # instances; more would spill out of the processor's cache

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, PositiveInt
 
-from ripplecast.arrays import Bools, Floats
+from ripplecast.arrays import Bools, Floats, sigmoid
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import joins
+from ripplecast.learning.logistic import Regression, base_log_odds
 from ripplecast.learning.metrics import classification
 from ripplecast.learning.trees import Trees
 from ripplecast.parallel import map_tasks
@@ -22,7 +23,6 @@ from ripplecast.questions.influence.features import Scales, features
 from ripplecast.questions.influence.history import count_by, history
 from ripplecast.questions.influence.model import InfluenceModel
 from ripplecast.questions.influence.models.naive import bands, join_rates
-from ripplecast.questions.influence.regression import Regression, base_log_odds, sigmoid
 from ripplecast.questions.influence.replay import time_at
 from ripplecast.settings import Settings
 

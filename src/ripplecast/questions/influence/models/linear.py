@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from ripplecast.arrays import Bools, Floats, Ints
 from ripplecast.kernels import kernel
+from ripplecast.learning.logistic import Regression
 from ripplecast.questions.influence.deepinf.instances import FLAGS, Instances, Vertices
 from ripplecast.questions.influence.deepinf.learner import PaperModel, class_weights
-from ripplecast.questions.influence.regression import Regression
 
 _AT_ONCE = 10_000
 

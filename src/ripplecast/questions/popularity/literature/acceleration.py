@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ripplecast.arrays import Floats
+from ripplecast.learning.ridge import Ridge
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.curves import BINS
-from ripplecast.questions.popularity.literature.common.ridge import Ridge
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.settings import Settings
 

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from ripplecast.arrays import Floats
+from ripplecast.learning.ridge import Ridge
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.curves import BINS, CurveModel, Parameters
-from ripplecast.questions.popularity.literature.common.ridge import Ridge
 
 _MOST_SLICES = 24 * BINS  # the calibration stands for the rest of a longer horizon
 _MOST_LOG_COUNT = 20

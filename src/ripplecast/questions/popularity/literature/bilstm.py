@@ -8,6 +8,7 @@ from numpy.random import Generator
 from pydantic import PositiveFloat
 from torch import Tensor, nn
 
+from ripplecast.arrays import flat
 from ripplecast.errors import TooLittleData
 from ripplecast.learning.neural import NeuralConfig
 from ripplecast.questions.popularity.examples import Examples
@@ -19,7 +20,7 @@ from ripplecast.questions.popularity.literature.common.networks import (
     head,
     state_at,
 )
-from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, flat, tokens
+from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, tokens
 from ripplecast.questions.popularity.model import Estimate
 
 _WIDTH, _LONGEST, _DROPOUT = 64, 64, 0.3

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 
 from ripplecast.arrays import Floats
 from ripplecast.learning.neural import NeuralConfig
+from ripplecast.learning.ridge import Ridge
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.networks import GROWTH, OBSERVED, Loss, NetworkModel, Reader
-from ripplecast.questions.popularity.literature.common.ridge import Ridge
 from ripplecast.questions.popularity.literature.common.surroundings import TRAITS, surroundings
 from ripplecast.questions.popularity.literature.common.vocabulary import require_reposters
 from ripplecast.questions.popularity.model import Estimate

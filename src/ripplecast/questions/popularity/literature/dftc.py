@@ -11,13 +11,14 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from ripplecast.arrays import flat
 from ripplecast.learning.neural import NeuralConfig
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.features import GROUPS, Scaler
 from ripplecast.questions.popularity.literature.common import networks
 from ripplecast.questions.popularity.literature.common.curves import BINS
 from ripplecast.questions.popularity.literature.common.networks import GROWTH, Loss, NetworkModel, Reader, dense, pooled
-from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, flat, tokens
+from ripplecast.questions.popularity.literature.common.vocabulary import PADDING, Vocabulary, tokens
 from ripplecast.times import DAY, HOUR
 
 Part = Literal["trend", "bursts", "text", "metadata"]

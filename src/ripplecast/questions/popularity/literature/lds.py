@@ -12,11 +12,11 @@ from numpy.random import Generator
 from pydantic import Field, PositiveInt
 
 from ripplecast.arrays import Floats, Ints
+from ripplecast.learning.ridge import Ridge
 from ripplecast.learning.trees import Trees
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.columns import Columns
 from ripplecast.questions.popularity.literature.common.ensembles import boosted, forest
-from ripplecast.questions.popularity.literature.common.ridge import Ridge
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.questions.popularity.ranges import Errors
 from ripplecast.saved import saved

@@ -7,10 +7,11 @@ from numpy.random import Generator
 from pydantic import PositiveFloat
 from scipy.sparse import csr_array, hstack
 
+from ripplecast.arrays import sigmoid
+from ripplecast.learning.ridge import Ridge
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.features import Scaler
 from ripplecast.questions.popularity.literature.common.columns import has_both_classes
-from ripplecast.questions.popularity.literature.common.ridge import Ridge, sigmoid
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.settings import Settings
 from ripplecast.text.tfidf import Tfidf

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import PositiveFloat
 
-from ripplecast.arrays import Bools, Floats
+from ripplecast.arrays import Bools, Floats, sigmoid
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.columns import LEAST_IN_CLASS, Columns, has_both_classes
-from ripplecast.questions.popularity.literature.common.ridge import sigmoid
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.saved import saved
 from ripplecast.settings import Settings

@@ -36,7 +36,7 @@ _LARGEST = 0.995  # a quantile of early counts
 _PROCESS_POINTS = 4_000  # its cost is cubic. With over twice as many examples, trees do as well alone
 _PROCESS_SHARE, _PROCESS_SHARE_OF_DRAFTS = 0.6, 0.5
 _RELEVANCE = 0.35  # the power of a feature's gain in the trees that scales it for the process
-_FINE = ("content.topic", "time.weekday", "author.activity.gap", "author.activity.posts")  # noise, in small data
+_FINE = ("content.topic", "time.weekday", "author.activity.gap")  # noise, in small data
 _SMALLEST_GAIN = np.log2(1.1)  # between two wordings, that is worth telling
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ripplecast.arrays import Floats
+from ripplecast.learning.ridge import Ridge
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.saved import saved
@@ -23,9 +24,7 @@ class Line:
     @classmethod
     def fit(cls, examples: Examples) -> Line:
         terms, truth = _terms(examples), examples.log_growth
-        centred = terms - terms.mean(axis=0)
-        slopes = np.linalg.solve(centred.T @ centred + np.eye(terms.shape[1]), centred.T @ truth)
-        return cls(float(truth.mean()), terms.mean(axis=0), slopes)
+        return cls(float(truth.mean()), terms.mean(axis=0), Ridge.fit(terms, truth).slopes)
 
     def estimate(self, examples: Examples) -> Estimate:
         parts = (_terms(examples) - self.means) * self.slopes

@@ -12,11 +12,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from ripplecast.arrays import Array, Floats, Ints
+from ripplecast.arrays import Array, Floats, Ints, sigmoid
 from ripplecast.learning.neural import NeuralConfig, pick_device, restore, seeded, shuffled_batches, train
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.columns import has_both_classes
-from ripplecast.questions.popularity.literature.common.ridge import sigmoid
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.questions.popularity.ranges import Errors
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.questions.popularity.literature.common.ridge import Ridge
+from ripplecast.learning.ridge import Ridge
 from ripplecast.saved import saved
 
 # (rows, their log parameters) -> each one's log-likelihood, its gradient, and its Fisher information

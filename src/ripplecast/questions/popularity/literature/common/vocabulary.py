@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ripplecast.arrays import Ints, offsets, owners
+from ripplecast.arrays import Ints, flat, offsets, owners
 from ripplecast.errors import TooLittleData
 from ripplecast.ids import UNKNOWN, Ids
 from ripplecast.questions.popularity.events import Events
@@ -48,10 +48,6 @@ class Vocabulary:
 
 def tokens(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(_TOKEN)
-
-
-def flat(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
 def require_reposters(examples: Examples) -> None:

@@ -6,16 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ripplecast.arrays import Bools, Floats
+from ripplecast.arrays import Bools, Floats, sigmoid
 from ripplecast.saved import saved
 
 _MOST_STEPS = 20
 _SETTLED = 1e-4  # stop at this relative fall in the loss
 _CURVATURE_ROWS = 40_000  # enough to steer by; the gradient uses every row
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def base_log_odds(label: Bools, offset: Floats, weight: Floats | None = None) -> float:

@@ -1,4 +1,4 @@
-"""Ridge regression, which is also how a curve's raw forecast is calibrated."""
+"""Ridge regression, kept as arrays so that answering need not import scikit-learn."""
 
 from __future__ import annotations
 
@@ -26,7 +26,3 @@ class Ridge:
 
     def predict(self, terms: Floats) -> Floats:
         return terms @ self.slopes + self.intercept
-
-
-def sigmoid(score: Floats) -> Floats:
-    return (1 + np.tanh(score / 2)) / 2
