@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import safetensors.numpy
 from scipy.sparse import csr_array
 
 import ripplecast
@@ -22,7 +21,7 @@ from ripplecast.questions.hashtags.topics.pairs import Pairs
 from ripplecast.questions.hashtags.topics.sampler import Priors, Sampler
 from ripplecast.questions.hashtags.topics.translation import Translation
 from ripplecast.questions.hashtags.topics.vocabulary import Bag
-from ripplecast.saved import pack
+from ripplecast.saved import dumps
 from ripplecast.simulate import simulate
 from ripplecast.text.tfidf import Tfidf
 
@@ -78,10 +77,9 @@ def fit_translation(posts):
     """From tokens to a saved model: pictures are not decoded."""
     translation.AVERAGED = 1  # so that a few sweeps fill the table to its limit, as 500 do
     sampler = Sampler(Pairs.of(*corpus(posts, VISUAL_WORDS_A_POST)), PRIORS, np.random.default_rng(0))
-    model, arrays = Translation.fit(sampler, SWEEPS), {}
+    model = Translation.fit(sampler, SWEEPS)
     del sampler
-    pack(model, arrays)
-    safetensors.numpy.save(arrays)
+    dumps(model)
 
 
 def memory(posts):

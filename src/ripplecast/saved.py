@@ -3,23 +3,54 @@
 from __future__ import annotations
 
 import io
+import json
 from dataclasses import fields
 from datetime import datetime
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+import safetensors.numpy
+import xxhash
 
 from ripplecast.arrays import Array
 
 T = TypeVar("T")
+LENGTH_BYTES = 8  # a safetensors file starts with the length of its JSON header
 _CLASSES: dict[str, type] = {}
 
 
 def saved(cls: type[T]) -> type[T]:
-    """Let a dataclass be part of a saved model. Its module and name become part of the file format."""
+    """Let a dataclass or named tuple be part of a saved model. Its module and name become part of the file format."""
     _CLASSES[_name_of(cls)] = cls
     return cls
+
+
+class Unreadable(Exception):
+    """The bytes are not what `dumps` wrote."""
+
+
+def dumps(value: Any, card: str = "") -> bytes:
+    """One safetensors file. Its header holds the card, the JSON part of the value, and a checksum."""
+    arrays: dict[str, Array] = {}
+    header = {"card": card, "state": json.dumps(pack(value, arrays))}
+    return safetensors.numpy.save(arrays, {**header, "checksum": _checksum(header, arrays)})
+
+
+def loads(content: bytes) -> tuple[Any, str]:
+    """The value and the card."""
+    try:
+        arrays, header = safetensors.numpy.load(content), header_of(content)
+        if header["checksum"] == _checksum(header, arrays):
+            return unpack(json.loads(header["state"]), arrays), header["card"]
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise Unreadable from error
+    raise Unreadable
+
+
+def header_of(content: bytes) -> dict[str, str]:
+    length = int.from_bytes(content[:LENGTH_BYTES], "little")
+    return json.loads(content[LENGTH_BYTES : LENGTH_BYTES + length])["__metadata__"]
 
 
 def pack(value: Any, arrays: dict[str, Array]) -> Any:
@@ -31,7 +62,7 @@ def pack(value: Any, arrays: dict[str, Array]) -> Any:
             return value
         case list():
             return [pack(item, arrays) for item in value]
-        case tuple():
+        case tuple() if not hasattr(value, "_fields"):
             return {"tuple": pack(list(value), arrays)}
         case dict():
             return {"dict": [pack(list(pair), arrays) for pair in value.items()]}
@@ -76,7 +107,8 @@ def unpack(packed: Any, arrays: dict[str, Array]) -> Any:
 
 def _pack_object(value: Any, arrays: dict[str, Array]) -> Any:
     if _name_of(type(value)) in _CLASSES:
-        values = {field.name: getattr(value, field.name) for field in fields(value)}
+        names = value._fields if isinstance(value, tuple) else [field.name for field in fields(value)]  # type: ignore[attr-defined]
+        values = {name: getattr(value, name) for name in names}
         return {"class": _name_of(type(value)), "fields": pack(values, arrays)}
     if type(value).__name__ == "csr_array":
         return {"csr": pack((value.data, value.indices, value.indptr), arrays), "shape": [int(n) for n in value.shape]}
@@ -87,6 +119,13 @@ def _keep(array: Array, arrays: dict[str, Array]) -> str:
     name = str(len(arrays))
     arrays[name] = np.ascontiguousarray(array)  # safetensors silently garbles any other layout
     return name
+
+
+def _checksum(header: dict[str, str], arrays: dict[str, Array]) -> str:
+    digest = xxhash.xxh3_64((header["card"] + header["state"]).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name].reshape(-1).view("u1").data)
+    return digest.hexdigest()
 
 
 def _name_of(cls: type) -> str:

@@ -37,6 +37,15 @@ def test_the_chinese_quick_start(walk, largest):
     assert sum("Answered by auto" in outcome.out for outcome in walk("zh", {"POST": largest})) == 6
 
 
+def test_the_python_page_runs_and_names_every_method(largest, tmp_path, monkeypatch):
+    page, names = (ROOT / "docs/python.md").read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], names)
+    assert names["post"] == largest
+    inner = {"corpus", "fitted", "is_stale", "storage"}
+    assert {name for name in dir(names["store"]) if name[0] != "_" and f"`{name}" not in page} == inner
+
+
 def test_comparing_models_on_research_sets(walk, small, tmp_path):
     number = {name: pl.col(name).rank("dense") for name in ("author_id", "post_id")}
     posts = small.posts.filter(pl.col("kind").is_in(["original", "repost"])).sort("created_at")

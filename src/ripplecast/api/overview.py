@@ -27,6 +27,7 @@ class OverviewApi(Workspace):
             "store": self.storage.location,
             "exists": exists,
             **summary.contents(corpus),
+            "judged_queries": corpus.judgments["id"].n_unique(),
             "coverage": summary.crawl(corpus),
             "questions": [{"question": name, "ready": not lack, "needs": lack} for name, lack in lacks.items()],
             "models": [{**card.model_dump(), "stale": self.is_stale(card)} for card in read_cards(self.storage)],

@@ -22,7 +22,7 @@ For your own files (crawler output, an account archive, a spreadsheet):
 
 
 @app.command(group=VIEWS, sort_key=9)
-def demo(*, folder: Path = Path("ripplecast-demo"), posts: int = 20_000) -> None:
+def demo(*, folder: Path = Path("ripplecast-demo"), posts: int = 10_000) -> None:
     """Take the tour, on simulated posts in a store of its own.
 
     Parameters

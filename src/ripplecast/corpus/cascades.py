@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 
 from ripplecast.arrays import Bools, Floats, Ints, offsets, owners
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN, Ids
+from ripplecast.saved import saved
 
 
+@saved
 @dataclass(frozen=True)
 class Cascades:
     """Cascade c holds the entries `indptr[c]:indptr[c + 1]`: its original, then its reposts by time and id.
@@ -47,6 +50,7 @@ class Cascades:
         return np.append(chosen, False)[self.of_post]
 
 
+@saved
 @dataclass(frozen=True)
 class Joins:
     """Each user's first dated post in each cascade, the author first. Cascades are numbered as in `Cascades`."""
@@ -58,6 +62,7 @@ class Joins:
 
 
 @derived
+@kept
 def cascades(corpus: Corpus) -> Cascades:
     links = corpus.posts("kind", "root_id", "parent_id")
     is_repost = links["kind"].eq_missing("repost").to_numpy()
@@ -86,6 +91,7 @@ def cascades(corpus: Corpus) -> Cascades:
 
 
 @derived
+@kept
 def joins(corpus: Corpus) -> Joins:
     found = cascades(corpus)
     cascade = owners(found.indptr)

@@ -10,6 +10,7 @@ import polars as pl
 from ripplecast.arrays import Ints
 from ripplecast.corpus.cascades import cascades
 from ripplecast.corpus.coverage import coverage
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.trees import WHOLE_SHARE
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.errors import InputError
@@ -24,6 +25,7 @@ _MONDAY = 4 * DAY  # the first of Unix time
 
 
 @derived
+@kept
 def contents(corpus: Corpus) -> dict[str, Any]:
     posts = corpus.posts("kind", "origin", "author_id", "created_at", "no_calendar", "platform", *COUNTERS)
     on_calendar = pl.col("created_at").filter(~pl.col("no_calendar").fill_null(False))
@@ -50,7 +52,6 @@ def contents(corpus: Corpus) -> dict[str, Any]:
         "with_text": corpus.posts("text").to_series().count(),
         **dict(zip(("with_hashtags", "with_pictures", "with_picture_links"), lists, strict=True)),
         "cascades": _cascade_counts(corpus),
-        "judged_queries": corpus.judgments["id"].n_unique(),
     }
 
 

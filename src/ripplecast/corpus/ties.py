@@ -10,10 +10,12 @@ import polars as pl
 
 from ripplecast.arrays import Array, Bools, Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import joins
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.graph.adjacency import Graph
 from ripplecast.ids import UNKNOWN, Ids, or_null
 from ripplecast.kernels import kernel
+from ripplecast.saved import saved
 
 JUST_AHEAD = 10  # places in a cascade
 _LEAST_FOLLOWED = 0.1  # of reposts are by someone who follows anyone, or the follow graph is filled in
@@ -21,6 +23,7 @@ _LEAST_FOLLOWED = 0.1  # of reposts are by someone who follows anyone, or the fo
 Edges = tuple[Ints, Ints, Floats]  # who, whom and when
 
 
+@saved
 @dataclass(frozen=True)
 class Ties:
     """Each edge's weight is the time from which it is known: minus infinity for a follow or an undated post."""
@@ -69,6 +72,7 @@ def parent_authors(corpus: Corpus) -> Ints:
 
 
 @derived
+@kept
 def ties(corpus: Corpus) -> Ties:
     """The follow graph; where that is absent or covers few of those who repost, with what the posts imply.
 

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from ripplecast.arrays import Bools, Floats, Ints
+from ripplecast.corpus.keeping import kept
 from ripplecast.errors import NotFound
 from ripplecast.ids import UNKNOWN, Ids, or_null
 from ripplecast.store.storage import DATA_TABLES, Storage
@@ -26,6 +27,7 @@ T = TypeVar("T")
 Columns = Callable[[Sequence[str]], pl.DataFrame]
 COUNTERS_SETTLE = timedelta(days=1)  # undated counters count as known this long after posting
 _KEPT_ON_A_WORKER = 6  # views, so that one job's tasks share their columns and arrays
+_BESIDE_POSTS = ("users", "follows", "readings")
 _READING = (*COUNTERS, "counted_at", "counted_at_estimated")
 _PROFILE_COUNTS = ("followers", "following", "post_count", "listed")
 
@@ -47,8 +49,8 @@ class Corpus:
     """Posts are ordered by time (undated first), then id. A post's row in that order is its number in every array.
 
     Columns are loaded when first asked for. `cache` is a folder for files keyed by content. `version` names the
-    stored posts, for caches keyed by them, and is None for any other view. `recipe` makes the same corpus again,
-    and is all that travels to a cluster's worker.
+    stored posts, for caches keyed by them, and is None for any other view; `stamp` names all the data likewise.
+    `recipe` makes the same corpus again, and is all that travels to a cluster's worker.
     """
 
     def __init__(
@@ -61,6 +63,7 @@ class Corpus:
     ) -> None:
         self._recipe = _Recipe(uuid.uuid4().hex, recipe)
         self.cache, self.version = cache, version
+        self.stamp: str | None = None
         self.cut: datetime | None = None
         self.lock = threading.RLock()
         self.memo: dict[object, Any] = {}
@@ -84,7 +87,9 @@ class Corpus:
         posts = tables["posts"].delta
         version = f"{posts.metadata().id}-{posts.version()}" if posts else None
         recipe = partial(_reopen, storage.location, versions)
-        return cls(recipe, _in_order(scans.pop("posts")), scans, storage.cache, version), versions
+        corpus = cls(recipe, _in_order(scans.pop("posts")), scans, storage.cache, version)
+        corpus.stamp = version and "-".join([version, *(str(versions[name]) for name in _BESIDE_POSTS)])
+        return corpus, versions
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (self._recipe,)
@@ -125,11 +130,13 @@ class Corpus:
         return self.newest is not None and not self.posts("no_calendar").to_series().any()
 
     @cached_property
+    @kept
     def people(self) -> Ids:
         """Everyone who posts, has a profile or is in the follow graph."""
         return Ids.of(self.posts("author_id").to_series(), self.users["user_id"], *self.follows)
 
     @cached_property
+    @kept
     def authors(self) -> Ints:
         """Each post's author, as a number in `people`."""
         return self.people.index(self.posts("author_id").to_series())
@@ -189,8 +196,8 @@ class Corpus:
     def where(self, keep: Bools) -> Corpus:
         """Only the posts marked in `keep`, with their readings."""
         mask = pl.Series(keep)
-        kept = self.posts("post_id").filter(mask).lazy()
-        tables = {**self._tables, "readings": self._tables["readings"].join(kept, on="post_id", how="semi")}
+        ids = self.posts("post_id").filter(mask).lazy()
+        tables = {**self._tables, "readings": self._tables["readings"].join(ids, on="post_id", how="semi")}
         view = Corpus(partial(self.where, keep), lambda columns: self.posts(*columns).filter(mask), tables, self.cache)
         view.cut = self.cut
         return view
@@ -219,7 +226,8 @@ class Corpus:
         view = Corpus(recipe, lambda columns: self.posts(*columns), scans, self.cache, self.version)
         view.cut = self.cut
         if tables.keys() <= {"queries", "judgments"}:  # nothing `derived` may depend on these two
-            view.memo, view.lock = self.memo, self.lock
+            own = {"_recipe", "_tables", "queries", "judgments"}
+            vars(view).update({name: value for name, value in vars(self).copy().items() if name not in own})
         return view
 
     @cached_property

@@ -4,20 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-import zlib
 from datetime import datetime
 from typing import Any
 
-import safetensors
-import safetensors.numpy
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from ripplecast.arrays import Array
 from ripplecast.errors import InputError
-from ripplecast.saved import pack, unpack
+from ripplecast.saved import LENGTH_BYTES, Unreadable, dumps, header_of, loads
 from ripplecast.store.storage import Storage
-
-_LENGTH_BYTES = 8  # a safetensors file starts with the length of its JSON header
 
 
 class Card(BaseModel, frozen=True, ser_json_inf_nan="constants"):
@@ -51,21 +45,15 @@ def model_path(question: str, name: str, task: dict[str, Any]) -> str:
 
 
 def save_model(storage: Storage, card: Card, state: dict[str, Any]) -> None:
-    arrays: dict[str, Array] = {}
-    header = {"card": card.model_dump_json(), "state": json.dumps(pack(state, arrays))}
-    content = safetensors.numpy.save(arrays, {**header, "checksum": _checksum(header, arrays)})
-    storage.write(model_path(card.question, card.name, card.task), content)
+    storage.write(model_path(card.question, card.name, card.task), dumps(state, card.model_dump_json()))
 
 
 def load_model(storage: Storage, path: str) -> tuple[Card, dict[str, Any]]:
-    content = storage.read(path)
     try:
-        arrays, header = safetensors.numpy.load(content), _header(content)
-        if header["checksum"] == _checksum(header, arrays):
-            return Card.model_validate_json(header["card"]), unpack(json.loads(header["state"]), arrays)
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+        state, card = loads(storage.read(path))
+        return Card.model_validate_json(card), state
+    except (Unreadable, ValidationError) as error:
         raise Damaged(storage, path) from error
-    raise Damaged(storage, path)
 
 
 def read_cards(storage: Storage) -> list[Card]:
@@ -73,21 +61,9 @@ def read_cards(storage: Storage) -> list[Card]:
     cards = []
     for path in storage.paths("models") if storage.exists() else []:
         try:
-            length = int.from_bytes(storage.files.get_range(path, start=0, length=_LENGTH_BYTES), "little")
-            start = storage.files.get_range(path, start=0, length=_LENGTH_BYTES + min(length, 2**27))
-            cards.append(Card.model_validate_json(_header(bytes(start))["card"]))
+            length = int.from_bytes(storage.files.get_range(path, start=0, length=LENGTH_BYTES), "little")
+            start = storage.files.get_range(path, start=0, length=LENGTH_BYTES + min(length, 2**27))
+            cards.append(Card.model_validate_json(header_of(bytes(start))["card"]))
         except Exception:  # whatever a broken file makes a parser raise
             continue
     return cards
-
-
-def _header(content: bytes) -> dict[str, str]:
-    length = int.from_bytes(content[:_LENGTH_BYTES], "little")
-    return json.loads(content[_LENGTH_BYTES : _LENGTH_BYTES + length])["__metadata__"]
-
-
-def _checksum(header: dict[str, str], arrays: dict[str, Array]) -> str:
-    total = zlib.crc32((header["card"] + header["state"]).encode())
-    for name in sorted(arrays):
-        total = zlib.crc32(arrays[name].reshape(-1).view("u1").data, total)
-    return f"{total:08x}"

@@ -8,13 +8,16 @@ import numpy as np
 
 from ripplecast.arrays import Floats, Ints, offsets, owners
 from ripplecast.corpus.cascades import joins
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.ties import parent_authors, ties
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.influence.credit import bringers
 from ripplecast.questions.influence.exposures import places_after
+from ripplecast.saved import saved
 
 
+@saved
 class History(NamedTuple):
     """User u's joins are `indptr[u]:indptr[u + 1]`. `indptr` ends with two zeros, so that UNKNOWN has none."""
 
@@ -29,6 +32,7 @@ class History(NamedTuple):
 
 
 @derived
+@kept
 def history(corpus: Corpus) -> History:
     members = joins(corpus)
     cascade = owners(members.indptr)
@@ -46,6 +50,7 @@ def history(corpus: Corpus) -> History:
     )
 
 
+@saved
 class Timelines(NamedTuple):
     """User u's events are `indptr[u]:indptr[u + 1]`, in order of time."""
 
@@ -66,18 +71,21 @@ def count_by(events: History | Timelines, users: Ints, horizon: Floats) -> Ints:
 
 
 @derived
+@kept
 def followees(corpus: Corpus) -> Timelines:
     graph = ties(corpus).followees
     return Timelines.of(graph.sources, graph.weights, graph.indices, len(graph))
 
 
 @derived
+@kept
 def followers(corpus: Corpus) -> Timelines:
     graph = ties(corpus).followers
     return Timelines.of(graph.sources, graph.weights, graph.indices, len(graph))
 
 
 @derived
+@kept
 def recruits(corpus: Corpus) -> Timelines:
     """The joins that each user directly brought about."""
     members, source = joins(corpus), bringers(corpus)

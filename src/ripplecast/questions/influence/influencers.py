@@ -7,6 +7,7 @@ import polars as pl
 
 from ripplecast.arrays import Array, Bools, Floats, Ints
 from ripplecast.corpus.cascades import cascades, joins
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.ties import follow_graph, ties
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.errors import NotFound, TooLittleData
@@ -139,6 +140,7 @@ def _counted_reposts(corpus: Corpus, hashtag: str | None) -> Array:
 
 
 @derived
+@kept
 def _followers(corpus: Corpus) -> Floats:
     """By the profile, else by the follow graph; NaN with neither."""
     graph, stated = follow_graph(corpus), corpus.users.drop_nulls("followers")
@@ -148,6 +150,7 @@ def _followers(corpus: Corpus) -> Floats:
 
 
 @derived
+@kept
 def _pagerank(corpus: Corpus) -> Floats:
     """Over the ties, with 1 for the average account."""
     return pagerank(ties(corpus).as_of(np.inf), tolerance=1e-4) * len(corpus.people)

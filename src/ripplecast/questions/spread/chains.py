@@ -10,9 +10,11 @@ import polars as pl
 
 from ripplecast.arrays import Bools, Floats, Ints, offsets, owners, spans
 from ripplecast.corpus.cascades import Joins, cascades, joins
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.prefixes import Prefixes, mend_times
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN
+from ripplecast.saved import saved
 from ripplecast.times import MINUTE
 
 LACKING = (
@@ -24,6 +26,7 @@ _GAPS_SAMPLED = 200_000
 _MOST_TIED = 64  # chains that start in the same instant
 
 
+@saved
 @dataclass(frozen=True)
 class Chains(Prefixes):
     """The cascades of two users or more, by start. A user stands once in each. Undated ones are evenly paced."""
@@ -72,6 +75,7 @@ def members(corpus: Corpus) -> Joins:
 
 
 @derived
+@kept
 def chains(corpus: Corpus) -> Chains:
     joined = members(corpus)
     time, sizes = joined.time.copy(), np.diff(joined.indptr)

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ripplecast.arrays import Bools, Floats
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.questions.spread.chains import chains
 from ripplecast.questions.spread.habits import Habits, habits_of
 from ripplecast.questions.spread.history import Follows, History, Timeline, follows_of, history_of, timeline_of
+from ripplecast.saved import saved
 
 
+@saved
 class Evidence(NamedTuple):
     history: History
     timeline: Timeline
@@ -28,6 +31,7 @@ def evidence_of(corpus: Corpus, history: History, visible: Bools, starts: Floats
 
 
 @derived
+@kept
 def all_evidence(corpus: Corpus) -> Evidence:
     found = chains(corpus)
     return evidence_of(corpus, history_of(corpus, len(found)), np.ones(len(corpus), bool), found.starts)

@@ -10,6 +10,7 @@ from ripplecast.arrays import Floats
 from ripplecast.corpus.view import Corpus
 from ripplecast.kernels import fast_kernel
 from ripplecast.questions.spread.history import Follows, History
+from ripplecast.saved import saved
 from ripplecast.times import HOUR
 
 HABITS = 8
@@ -17,6 +18,7 @@ JOINED, STARTED, AGE, AGE_SPREAD, PLACE, SIZE, WAIT, FOLLOWERS = range(HABITS)
 _HOUR_PRIOR = 12.0  # posts at everybody's hours, added to each user's own
 
 
+@saved
 class Habits(NamedTuple):
     usual: Floats  # users by `HABITS`, as geometric means
     hours: Floats  # hours of the day by users: how much more than others each posts then

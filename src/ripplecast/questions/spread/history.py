@@ -12,10 +12,12 @@ from ripplecast.corpus.view import Corpus
 from ripplecast.ids import UNKNOWN
 from ripplecast.kernels import kernel
 from ripplecast.questions.spread.chains import chains
+from ripplecast.saved import saved
 
 _FADE = 0.15  # a chain counts 1/e once this share of all chains has started after it
 
 
+@saved
 class History(NamedTuple):
     """Chains, and the inverted index from users to their entries."""
 
@@ -30,6 +32,7 @@ class History(NamedTuple):
     gap: float
 
 
+@saved
 class Timeline(NamedTuple):
     """All dated posts, by time and by user. Only what precedes an asked row's last time is ever read."""
 
@@ -41,11 +44,13 @@ class Timeline(NamedTuple):
     busiest: Ints  # everyone, by their number of chains
 
 
+@saved
 class Links(NamedTuple):
     indptr: Ints
     user: Ints
 
 
+@saved
 class Follows(NamedTuple):
     """The busiest users come first in each list, since a celebrity's is read only in part."""
 

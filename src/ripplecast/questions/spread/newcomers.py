@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints, offsets, owners, spans
+from ripplecast.corpus.keeping import kept
 from ripplecast.corpus.prefixes import Prefixes
 from ripplecast.corpus.view import Corpus, derived
 from ripplecast.ids import UNKNOWN
@@ -32,6 +33,7 @@ def newcomer_share(corpus: Corpus, prefixes: Prefixes) -> Floats:
 
 
 @derived
+@kept
 def _debuts(corpus: Corpus) -> tuple[Floats, Floats, Ints]:
     """When each user was first seen (last: a stranger), the reposts' times, and the running count of debuts."""
     from ripplecast.corpus.ties import follow_graph  # it loads numba, which `status` can do without
