@@ -50,11 +50,11 @@ export function treeCard(tree) {
 
 function spreaders(rows) {
   if (!rows.length) return empty(t("No repost is known to have been reposted in turn."));
-  const most = Math.max(...rows.map((row) => row.downstream));
+  const most = Math.max(...rows.map((row) => row.accounts));
   const name = (row) => [h("span.name", account(row)), row.inferred && badge(t("inferred"))];
   return table(rows, [
     { title: t("Key spreaders"), cell: name },
-    { title: t("Direct"), numeric: true, cell: (row) => count(row.accounts) },
-    { title: t("Downstream"), numeric: true, cell: (row) => meter(row.downstream / most, count(row.downstream)) },
+    { title: t("Direct"), numeric: true, cell: (row) => meter(row.accounts / most, count(row.accounts)) },
+    { title: t("Downstream"), numeric: true, cell: (row) => count(row.downstream) },
   ]);
 }
