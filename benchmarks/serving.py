@@ -1,6 +1,8 @@
 """The server's latency, 32 clients during an import, and a large tree in Chromium.
 
-python -m benchmarks.serving [POSTS]
+python -m benchmarks.serving [POSTS | STORE]
+
+A store's missing models are trained and kept. The import goes into a copy of it.
 """
 
 import io
@@ -130,8 +132,8 @@ def large_tree(location):
     print(f"A tree of {REPOSTS:,} reposts opens in {opened:.1f} s, and a zoom takes at most {max(zooms):.0f} ms.")
 
 
-def main(posts):
-    store = simulated_store(posts)
+def main(source):
+    store = simulated_store(int(source)) if source.isdigit() else ripplecast.open(source)
     for question in QUESTIONS:
         store.fitted(question)
     store.fitted("popularity", observe=0)
@@ -144,4 +146,4 @@ def main(posts):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    main(sys.argv[1] if len(sys.argv) > 1 else "1000000")

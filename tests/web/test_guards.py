@@ -1,7 +1,13 @@
 """Who may ask, how much, and that nothing asked can name a file."""
 
 import http.client
+import json
+import os
+import signal
+import subprocess
+import sys
 
+import httpx
 import pytest
 
 from ripplecast.web import bodies, guard
@@ -66,6 +72,19 @@ def test_serve_will_not_start_unprotected(cli, monkeypatch, options, advice):
     outcome = cli("serve", *options)
     assert outcome.status == 2
     assert advice in outcome.err
+
+
+def test_serve_listens_on_loopback_and_leaves_no_upload_behind(tmp_path):
+    command = [sys.executable, "-m", "ripplecast", "serve", "--port", "0", "--json", "--store", tmp_path / "store"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": str(tmp_path)}) as server:
+        try:
+            with httpx.Client(base_url=json.loads(server.stdout.readline())["url"], trust_env=False, timeout=60) as own:
+                assert own.base_url.host == "127.0.0.1"
+                upload(own, "posts.csv", b"text")
+                assert list(tmp_path.rglob("*.csv"))
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert (server.returncode, list(tmp_path.rglob("*.csv"))) == (0, [])
 
 
 def test_a_port_in_use_is_named(cli, empty):

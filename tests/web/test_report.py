@@ -21,7 +21,7 @@ def contents_of(path):
 
 @pytest.fixture(scope="module")
 def backtests(marked):
-    return [marked.backtest("popularity", observe=0), marked.backtest("spread"), marked.backtest("influence")]
+    return [marked.backtest("popularity", observe="1h"), marked.backtest("spread"), marked.backtest("influence")]
 
 
 @pytest.fixture(scope="module")

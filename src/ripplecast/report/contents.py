@@ -23,7 +23,7 @@ MOST_NODES = 8_000  # of each tree, which with `page.LONGEST` keeps any report u
 _LISTED = 10
 _SEARCHED = 100_000  # leading posts, for those with the most reposts held
 _PRIVATE = ("store", "models")  # of the status: they name folders on this computer
-_FORECASTS = {"under_way": {"observe": "1h", "horizon": "24h"}, "draft": {"observe": 0}}
+_FORECASTS: dict[str, dict[str, Any]] = {"under_way": {"observe": "1h", "horizon": "24h"}, "draft": {"observe": 0}}
 Section = dict[str, Any]  # `answer`, or the `error` that says why there is none
 
 
@@ -76,6 +76,7 @@ def _accuracy(store: Store, questions: list[dict[str, Any]], given: Sequence[Bac
     sections = []
     for state in track(questions, "Checking accuracy"):
         question = state["question"]
+        found: list[Section]
         if at_hand := [{"answer": backtest_shape(result)} for result in given if result.question == question]:
             found = at_hand
         elif not state["ready"]:

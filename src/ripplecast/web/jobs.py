@@ -47,7 +47,8 @@ class Job(BaseModel):
         await asyncio.wait([asyncio.wrap_future(self._outcome)], timeout=seconds)
 
     def end(self, outcome: Outcome) -> None:
-        self.steps, self.result, self.error = [], outcome.result, outcome.refusal and outcome.refusal.message
+        self.steps, self.result = [], outcome.result
+        self.error = outcome.refusal.message if outcome.refusal else None
         self.state = "cancelled" if outcome is _CANCELLED else "failed" if outcome.refusal else "done"
         self._outcome.set_result(outcome)
 

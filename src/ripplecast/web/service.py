@@ -52,7 +52,7 @@ class Service:
     def _settle(self, store: Pinned, lacking: Untrained, job: Job) -> None:
         """Remember what would only happen again on this data, so that it is not tried for every request."""
         self._first_trainings.pop(lacking.key, None)
-        refusal = job.outcome and job.outcome.refusal
+        refusal = job.outcome.refusal if job.outcome else None
         if refusal is None:
             store.unsavable.add(lacking.key)  # if its file is still absent, the store is read-only
         elif job.state == "failed" and refusal.status < 500:

@@ -49,11 +49,11 @@ export function message(english) {
   return sentences.map((one) => matched(one, TO_ENGLISH) ?? one).join(" ").replaceAll("`", "");
 }
 
-/** The most specific first. */
+/** Sentences before the phrases that may begin them, and then the most specific first. */
 function patterns(words) {
   const fixed = (template) => template.replace(BLANK, "").length;
   const source = (template) => template.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.*?)");
-  const templates = Object.keys(words).sort((a, b) => fixed(b) - fixed(a));
+  const templates = Object.keys(words).sort((a, b) => b.endsWith(".") - a.endsWith(".") || fixed(b) - fixed(a));
   return templates.map((template) => [new RegExp(`^${source(template)}$`, "s"), words[template]]);
 }
 
