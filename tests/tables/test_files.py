@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from xlsxwriter import Workbook
 
 from ripplecast.errors import InputError
 from ripplecast.tables import delimited, jsonfiles, streams
@@ -87,3 +88,16 @@ def test_json_records_do_not_depend_on_where_blocks_end(items, size):
 
 def test_noisy_utf8_is_still_utf8():
     assert streams.find_encoding("id,text\n1,✨✨➡️❤️❤️ ¡¡¡ ••• ～～～\n".encode()) == "utf_8"
+
+
+def test_a_sheets_last_column_needs_no_heading_but_a_shifted_row_is_refused(tmp_path):
+    def read(*rows):
+        with Workbook(tmp_path / "a.xlsx") as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate([("post_id", "text"), *rows]):
+                sheet.write_row(number, 0, row)
+        return read_table(tmp_path / "a.xlsx")
+
+    assert read(("a", "rain", 0), ("b", "snow", 1)).rows() == [("a", "rain"), ("b", "snow")]
+    with pytest.raises(InputError, match="more cells than headings"):
+        read(("a", "rain"), ("b", "snow"), ("c", "hail", "and wind"))

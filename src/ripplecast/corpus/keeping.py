@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FOLDER = "arrays"
 LEAST_POSTS = 100_000  # fewer are worked out as quickly as they are read
+_BUILDERS = ("corpus", "graph", "questions")
 
 
 def kept(build: Callable[[Corpus], T]) -> Callable[[Corpus], T]:
@@ -44,4 +45,5 @@ def kept(build: Callable[[Corpus], T]) -> Callable[[Corpus], T]:
 @cache
 def _code_stamp() -> int:
     """Arrays that other code worked out are not to be trusted."""
-    return max(file.stat().st_mtime_ns for file in Path(saved.__file__).parent.rglob("*.py"))
+    package = Path(saved.__file__).parent
+    return max(file.stat().st_mtime_ns for part in _BUILDERS for file in (package / part).rglob("*.py"))

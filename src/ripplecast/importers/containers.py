@@ -20,7 +20,7 @@ from ripplecast.importers.reading import PART_BYTES, Reading
 from ripplecast.importers.recognising import recognise
 from ripplecast.tables import delimited, excel, jsonfiles, streams
 from ripplecast.tables.files import PARQUET_MARK, XLS_MARK, ZIP_MARK
-from ripplecast.tables.grids import OVERFLOW, headed
+from ripplecast.tables.grids import OVERFLOW, headed, sheet_tables
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet")
 _OUR_WORDS = re.compile(
@@ -202,7 +202,7 @@ def _read_workbook(entry: Entry, reading: Reading) -> Format:
     found, skipped = [], []
     for sheet in excel.sheet_cells(path):
         try:
-            found.append(read_tables(headed(slices(sheet), reading.counts), reading))
+            found.append(read_tables(sheet_tables(slices(sheet), reading.counts), reading))
         except Unrelated as unrelated:
             skipped.append((sheet.height * sheet.width, unrelated))
     if not found:

@@ -16,7 +16,7 @@ import polars as pl
 from ripplecast.errors import InputError
 from ripplecast.tables import delimited, excel, jsonfiles, streams
 from ripplecast.tables.casting import as_frame
-from ripplecast.tables.grids import headed, overflows
+from ripplecast.tables.grids import headed, overflows, sheet_tables
 
 PARQUET_MARK, ZIP_MARK, XLS_MARK, GZIP_MARK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -46,7 +46,7 @@ def _frames(path: Path) -> Iterator[pl.DataFrame]:
     if mark == PARQUET_MARK:
         yield pl.read_parquet(path, glob=False)
     elif mark in (ZIP_MARK, XLS_MARK):
-        yield from next((frames for sheet in excel.sheet_cells(path) if (frames := list(headed([sheet])))), [])
+        yield from next((frames for sheet in excel.sheet_cells(path) if (frames := [*sheet_tables([sheet])])), [])
     elif mark:
         with gzip.open(path) if mark.startswith(GZIP_MARK) else path.open("rb") as stream:
             encoding = streams.find_encoding(stream.read(streams.HEAD_BYTES))

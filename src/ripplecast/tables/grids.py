@@ -52,6 +52,13 @@ def headed(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -
         yield _named(rows[start:].filter(is_data[start:]), header)
 
 
+def sheet_tables(grids: Iterable[pl.DataFrame], skipped: Counter[str] | None = None) -> Iterator[pl.DataFrame]:
+    """As `headed`. In a sheet, a column that most rows fill is only unnamed: no stray separator has shifted it."""
+    for table in headed(grids, skipped):
+        beyond = (column for column in table if column.name.startswith(OVERFLOW))
+        yield table.drop(column.name for column in beyond if 2 * column.count() > table.height)
+
+
 def _without_blank_rows(grid: pl.DataFrame) -> pl.DataFrame:
     if not grid.width:
         return grid
