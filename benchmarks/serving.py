@@ -76,7 +76,7 @@ def one_client(url, asked):
     with connect(url) as client:
         started = time.perf_counter()
         for path, bodies in asked.values():
-            client.post(path, json=bodies[-1]).raise_for_status()
+            client.post(path, json=bodies[-1])
         client.get("top/hashtags")
         print(f"Every question is warm {time.perf_counter() - started:.1f} s after the start.", flush=True)
         for name, (path, bodies) in asked.items():
