@@ -25,6 +25,13 @@ def test_search_rows_become_a_tree(read):
     assert found.users["1002"]["name"] == "甲"
 
 
+def test_an_original_that_the_search_wrote_for_a_repost_is_embedded(read):
+    original, *reposts = SEARCH_ROWS
+    other = [mid("2021-06-01T04:01:00"), "", *original[2:]]
+    read({"a.csv": table(SEARCH_HEADER, other, original, *reposts)}).check(ROOT, origin="embedded")
+    read({"b.csv": table(SEARCH_HEADER, original, other, *reposts)}).check(ROOT, origin="crawled")
+
+
 def test_a_chain_names_the_latest_earlier_repost_across_parts(read, monkeypatch):
     monkeypatch.setattr(reading, "PART_BYTES", 1)
     ids = [mid(f"2021-06-01T05:0{minute}:00") for minute in range(4)]
@@ -56,7 +63,7 @@ def test_counters_are_dated_by_the_newest_post_unless_told(read):
             "搜索结果",
             "",
             SEARCH_HEADER,
-            SEARCH_ROWS[0],
+            *SEARCH_ROWS[:2],
             "",
             "\ufeff" + SEARCH_HEADER,
             "Null," * 11,

@@ -99,10 +99,10 @@ def _ceiling(counts: Array, chance: float) -> int | None:
     for level in np.unique(counts)[::-1][:_LEVELS_TRIED]:
         if level < _LOWEST_CAP:
             break
-        noise, distance = sqrt(level), np.abs(counts - level)
-        huddled = counts[distance <= 0.2 * noise]
-        near, above = int((distance <= 2 * noise).sum()), int((counts > level + 0.5 * noise).sum())
-        share = (2 * floor(0.2 * noise) + 1) / (noise * sqrt(2 * pi)) / 0.95
+        noise, short = sqrt(level), level - counts
+        huddled = counts[(short >= 0) & (short <= 0.4 * noise)]
+        near, above = int((np.abs(short) <= 2 * noise).sum()), int((short < -0.5 * noise).sum())
+        share = (floor(0.4 * noise) + 1) / (noise * sqrt(2 * pi)) / 0.95
         enough = len(huddled) >= max(_FEWEST_CAPPED, 5 * above)
         if enough and log(comb(near, len(huddled))) + len(huddled) * log(share) < log(chance):  # a union bound
             return round(float(np.median(huddled)))

@@ -48,7 +48,9 @@ def finish_posts(reading: Reading) -> list[Path]:
         "counted_at": pl.when(_IS_COUNTED).then(pl.col("counted_at").fill_null(pl.lit(given or newest, TIME))),
         "counted_at_estimated": pl.when(unknown & pl.lit(bool(newest and not given))).then(True),
     }
-    return spool.finish(lambda part: _linked(part.lazy(), links).with_columns(**dated).collect())
+    carried = ~_IS_REPOST & (pl.col("origin") == "crawled") & (pl.col("post_id") == pl.col("root_id").shift(-1))
+    origin = pl.when(carried & reading.writes_originals).then(pl.lit("embedded")).otherwise("origin")
+    return spool.finish(lambda part: _linked(part.lazy(), links).with_columns(**dated, origin=origin).collect())
 
 
 def _linked(posts: pl.LazyFrame, links: dict[str, pl.DataFrame]) -> pl.LazyFrame:

@@ -80,6 +80,7 @@ class Reading:
     pictures: Path
     chosen: bool = True  # named by the user, not just found in a folder
     is_known: bool = False  # recognised, so a fault from here on is an error and not a reason to skip it
+    writes_originals: bool = False  # whether the tool puts a repost's original in a row just ahead of it
     container: Literal["csv", "workbook", "other"] = "other"
     spools: dict[str, Spool] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)  # things to tell, such as "rows skipped: ...", and how many

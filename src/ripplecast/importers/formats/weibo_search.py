@@ -14,6 +14,7 @@ _ICONS = r"O(网页链接)|(^|[^A-Za-z])L([^\sL]{1,30}的(?:微博|秒拍)视频
 
 
 def _read(batch: Batch, reading: Reading) -> None:
+    reading.writes_originals = True
     text = batch.text("微博正文")
     weibo.add_posts(
         reading,

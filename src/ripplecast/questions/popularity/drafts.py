@@ -10,6 +10,7 @@ import polars as pl
 from ripplecast.arrays import Array, Bools, Floats, Ints
 from ripplecast.corpus import Corpus
 from ripplecast.corpus.cascades import cascades
+from ripplecast.corpus.coverage import coverage
 from ripplecast.errors import TooLittleData
 from ripplecast.ids import UNKNOWN
 from ripplecast.questions.popularity.events import Events
@@ -54,6 +55,7 @@ class Counting:
 def settled(corpus: Corpus, task: Task) -> tuple[Examples, Counting]:
     """Originals that were crawled for their own sake, with their counts scaled up to what they will end at."""
     rows = own_originals(corpus)
+    rows = rows[~(corpus.times[rows] < coverage(corpus).start)]  # carried in by reposts, though the file did not say so
     posts = corpus.take(rows, "author_id", "platform", "counted_at", "counted_at_estimated", *COUNTERS)
     count = posts.select(task.counter).to_series().to_numpy()
     age: Floats = seconds(posts["counted_at"]) - corpus.times[rows]

@@ -13,7 +13,6 @@ from ripplecast.corpus.cascades import cascades
 from ripplecast.errors import InputError, TooLittleData
 from ripplecast.questions.popularity.answers import forecasts
 from ripplecast.questions.popularity.doubts import BLIND
-from ripplecast.questions.popularity.drafts import own_originals
 from ripplecast.questions.popularity.growth import growth, readings
 from ripplecast.questions.popularity.model import PopularityModel
 from ripplecast.questions.popularity.task import Task
@@ -54,8 +53,8 @@ def rising_posts(model: PopularityModel, corpus: Corpus, task: Task, top: int) -
 
 def fastest_posts(corpus: Corpus, task: Task, top: int) -> pl.DataFrame:
     """By `per_hour`: all that one reading of the counters can tell."""
-    rows = own_originals(corpus)
-    rows = rows[corpus.times[rows] > _now(corpus) - RECENT]
+    is_original = corpus.posts("kind").to_series().eq_missing("original").to_numpy()
+    rows = np.flatnonzero(is_original & (corpus.times > _now(corpus) - RECENT))
     posts = corpus.take(rows, "post_id", "counted_at", "reposts", "replies", "likes", "views")
     age = np.nan_to_num(seconds(posts["counted_at"]), nan=_now(corpus)) - corpus.times[rows]
     found = posts.select("post_id", observed=task.counter.round().cast(pl.Int64)).with_columns(age_hours=age / HOUR)

@@ -53,7 +53,7 @@ class Layout:
             np.pad(part, ((0, 1), (0, 0))) for part in (self.vertices.embedding, self.vertices.features)
         )
         is_ego = np.broadcast_to(np.arange(instances.size) == instances.size - 1, instances.active.shape)
-        arrays = (
+        arrays: tuple[Array, ...] = (
             instances.adjacency.view(np.uint8),
             np.stack([instances.active, is_ego], axis=2).astype(np.float32),
             np.where(instances.vertices < 0, len(embedding) - 1, instances.vertices).astype(np.int64),
