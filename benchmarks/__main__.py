@@ -2,33 +2,26 @@
 
     python -m benchmarks [SOURCE]... [--skip NAME]...
 
-A source is a number of simulated posts, or a folder to import. Commands run cold; Python and HTTP are warm medians.
+A source is a number of simulated posts, or a folder to import. Each command is a new process, and the first also
+fills the store's cache; Python and HTTP are warm medians.
 A feature that the data cannot support is left out. Run it twice after installing, since the first run compiles.
 """
 
 import argparse
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import httpx
 import polars as pl
 
-from benchmarks.features import features, through_python
+from benchmarks.features import Feature, features, through_python
 from benchmarks.measure import COMMAND, Cost, run, serving, simulated_tables, warm
 from ripplecast.learning.catalogue import QUESTIONS
 
 BAD_INPUT = 2
-
-
-def apart(function: Callable, *arguments: object) -> object:
-    """In another process, since a command's peak memory is never below that of the process that starts it."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def command_cost(store: Path, *tokens: object) -> Cost | None:
@@ -53,14 +46,14 @@ def measure(tables: Path, folder: Path, skipped: list[str]) -> Iterator[tuple[st
     for question in QUESTIONS:
         yield f"train {question}", "command", cost_of("train", question)
     yield "train draft", "command", cost_of("train", "popularity", "--observe", 0)
-    asked = {name: feature for name, feature in apart(features, store).items() if name not in skipped}
-    if "search" in asked:
-        yield "first search", "command", cost_of(*asked["search"].tokens(folder))
+    asked = {name: feature for name, feature in features(store).items() if name not in skipped}
     for name in list(asked):
-        yield name, "command", (cost := cost_of(*asked[name].tokens(folder)))
+        yield name, "first command", (cost := cost_of(*asked[name].tokens(folder)))
         if cost is None:
             del asked[name]
-    yield from ((name, "python", cost) for name, cost in apart(through_python, store, asked).items())
+        elif isinstance(asked[name], Feature):
+            yield name, "command", cost_of(*asked[name].tokens(folder))
+    yield from ((name, "python", cost) for name, cost in through_python(store, asked).items())
     yield from ((name, "http", cost) for name, cost in through_http(store, asked))
     whole_store = {
         **{f"evaluate {question}": ("evaluate", question) for question in QUESTIONS},

@@ -6,9 +6,7 @@ python -m benchmarks.importing [POSTS] [A_PYTHON_THAT_HAS_TWARC_CSV]
 import json
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
@@ -129,9 +127,7 @@ def main(count: int, twarc: str | None) -> None:
     parquet = simulated_tables(count) / "posts.parquet"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        # A command's peak memory is never below ours when it starts, so this process stays small until they have run.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            pool.submit(write_files, parquet, folder).result()
+        write_files(parquet, folder)
         sizes = {parquet: count} | {folder / name: count // share for name, (_, share) in FILES.items()}
         imports = {path: run(*COMMAND, "import", path, "--store", folder / f"store-{path.stem}") for path in sizes}
         for path, posts in sizes.items():

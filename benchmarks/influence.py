@@ -43,6 +43,9 @@ def default_model(store: Store) -> None:
 
 
 def attention(store: Store) -> None:
+    import torch
+
+    torch.set_num_threads(1)
     corpus, rng = store.corpus, np.random.default_rng(0)
     lesson = Lesson.of(corpus, Sampling(), rng)
     instances, world, rows = lesson.instances, lesson.then, np.arange(len(lesson.draws))

@@ -17,6 +17,15 @@ from ripplecast.api import Store
 
 WORK = Path(os.environ.get("RIPPLECAST_BENCHMARKS") or Path(tempfile.gettempdir(), "ripplecast-benchmarks"))
 COMMAND = (sys.executable, "-m", "ripplecast")
+# A process's peak memory is never below that of the one that starts it, so a small one does the starting.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,15 +56,9 @@ def warm(work: Callable[[], object]) -> Cost:
 
 
 def run(*command: object) -> Cost:
-    """The cost of a whole process. It needs `wait4`, so Linux or macOS."""
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
+    """The cost of a whole process. It needs `resource`, so Linux or macOS."""
+    wall, cpu, peak = map(float, subprocess.check_output([sys.executable, "-c", _LAUNCHER, *map(str, command)]).split())
+    return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from ripplecast.questions.popularity.features.wording import Wording, meanings
 from ripplecast.questions.popularity.model import Estimate, PopularityModel
 from ripplecast.questions.popularity.models.boosting import Misses, forecaster
 from ripplecast.questions.popularity.models.log_count import Line
+from ripplecast.questions.popularity.models.mechanisms import Mechanisms
 from ripplecast.questions.popularity.models.process import FEATURES, Points, Process
 from ripplecast.questions.popularity.ranges import Errors
 from ripplecast.settings import Settings
@@ -89,12 +90,13 @@ class Auto(PopularityModel):
     def _fit(self, examples: Examples, rng: Generator) -> Floats:
         """Returns the errors on the newest examples, of forecasts made from older ones alone."""
         self.largest = float(np.quantile(examples.observed, _LARGEST))
-        inputs, excess = self._inputs(examples), self._excess(examples)
         small = self.task.observe is not None and len(examples) <= 2 * _PROCESS_POINTS
-        names = [name for name in inputs.features.names if not (small and name.startswith(_FINE))]
-        self.scaler = Scaler.fit(inputs.features.named(names))
         start = max(len(examples) - _PROCESS_POINTS, 0) if small else 0
         older = examples.older(_HELD_OUT * (1 - start / len(examples)))
+        self.mechanisms = self._mechanisms(examples, older) if small else None
+        inputs, excess = self._inputs(examples), self._excess(examples)
+        names = [name for name in inputs.features.names if not (small and name.startswith(_FINE))]
+        self.scaler = Scaler.fit(inputs.features.named(names))
         values, target = self._values(inputs.features), examples.log_growth - excess
 
         first, self.trees = (
@@ -113,6 +115,11 @@ class Auto(PopularityModel):
         errors = self._calibrate(examples, values, np.maximum(guess + excess[-len(guess) :], 0), rng)[len(earlier) :]
         self.least_difference = self._least_difference(effects, errors)
         return errors
+
+    def _mechanisms(self, examples: Examples, older: int) -> Mechanisms | None:
+        if self.task.is_draft or not self._uses("propagation") or examples.by_readings.any():
+            return None
+        return Mechanisms.fit(examples.take(np.arange(older)), with_traits=all(map(self._uses, ("author", "content"))))
 
     def _calibrate(self, examples: Examples, values: Floats, guess: Floats, rng: Generator) -> Floats:
         """Fit the ranges to honest guesses for the last examples, and return their errors."""
@@ -139,6 +146,8 @@ class Auto(PopularityModel):
 
     def _inputs(self, examples: Examples) -> _Inputs:
         features = examples.features
+        if self.mechanisms:
+            features = features.beside(self.mechanisms.features(examples))
         meaning: Floats = np.zeros((len(examples), 0))
         words = csr_array((len(examples), 0), dtype=np.float32)
         if self._uses("content"):
