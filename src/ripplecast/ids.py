@@ -12,7 +12,7 @@ from ripplecast.arrays import Ints
 from ripplecast.saved import saved
 
 UNKNOWN = -1
-_MOST_SEARCHED = 2_000  # beyond this many keys, a hash join beats binary search
+_ALWAYS_SEARCHED, _JOIN_RATIO = 2_000, 50  # a hash join reads every id, so it beats binary search only for many keys
 
 
 @saved
@@ -39,7 +39,7 @@ class Ids:
         keys = keys.cast(pl.String)
         if not len(self):
             return np.full(len(keys), UNKNOWN, np.int32)
-        if len(keys) > _MOST_SEARCHED:
+        if len(keys) > max(_ALWAYS_SEARCHED, len(self) // _JOIN_RATIO):
             numbered = self.values.to_frame("id").with_row_index("number")
             found = keys.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")["number"]
             return found.cast(pl.Int32).fill_null(UNKNOWN).to_numpy(writable=True)

@@ -104,8 +104,7 @@ class Corpus:
 
     def take(self, rows: Ints, *columns: str) -> pl.DataFrame:
         """These rows of `posts`; nulls for `UNKNOWN`."""
-        wanted = or_null(rows)
-        return pl.DataFrame([column.gather(wanted) for column in self.posts(*columns)])
+        return self.posts(*columns)[or_null(rows)]
 
     def __len__(self) -> int:
         return self.posts("created_at").height
@@ -165,8 +164,7 @@ class Corpus:
     def profiles(self, user_ids: pl.Series) -> pl.DataFrame:
         """A row of `users` for each id, in order; nulls where there is no profile."""
         rows = or_null(self._profiled.index(user_ids))
-        found = pl.DataFrame([column.gather(rows) for column in self.users.drop("user_id")])
-        return found.insert_column(0, user_ids.cast(pl.String).alias("user_id"))
+        return self.users[rows].replace_column(0, user_ids.cast(pl.String).alias("user_id"))
 
     def find_post(self, post_id: str) -> int:
         """A post's row, given its id, its Weibo bid, or a link that ends in either."""

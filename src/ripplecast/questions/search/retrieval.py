@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import tantivy
 from tantivy import Occur
 
@@ -151,5 +150,6 @@ def _search(corpus: Corpus, query: Query, wanted: list[Clause], *, newest: bool 
 
 def _thinned(rows: Ints, copies: Ints) -> Ints:
     """Only the first few copies of each text."""
-    early = pl.col("row").rank("ordinal").over("copy") <= _COPIES_KEPT
-    return rows[pl.DataFrame({"row": rows, "copy": copies}).select(early).to_series().to_numpy()]
+    order = np.argsort(copies, kind="stable")
+    earlier = np.arange(len(order)) - np.searchsorted(copies[order], copies[order])
+    return rows[np.sort(order[earlier < _COPIES_KEPT])]

@@ -13,6 +13,7 @@ from ripplecast.errors import TooLittleData
 from ripplecast.learning.neural import NeuralConfig
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.networks import (
+    GROWTH,
     NetworkModel,
     Reader,
     by_row,
@@ -48,7 +49,7 @@ class BiLstm(NetworkModel):
     def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
         """Text says so little that the last steps' jitter in the output's level would outweigh it: undo that."""
         super().descend(examples, held, rng)
-        self.shift = self.level - float(super().estimate(examples).log_growth.mean())
+        self.shift = self.level - float(self.outputs(examples)[:, GROWTH].mean())
 
     def estimate(self, examples: Examples) -> Estimate:
         found = super().estimate(examples)

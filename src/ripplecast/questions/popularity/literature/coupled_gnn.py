@@ -57,10 +57,10 @@ class CoupledGnn(NetworkModel):
 
     def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
         super().descend(examples, held, rng)
-        self.line = Ridge.fit(super().estimate(examples).log_growth[:, None], examples.log_growth)
+        self.line = Ridge.fit(self.outputs(examples), examples.log_growth)
 
     def estimate(self, examples: Examples) -> Estimate:
-        return Estimate(self.line.predict(super().estimate(examples).log_growth[:, None]))
+        return Estimate(self.line.predict(self.outputs(examples)))
 
 
 def _relative_error(guess: Any, truth: Any, observed: Any) -> Any:

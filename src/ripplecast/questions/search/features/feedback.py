@@ -23,7 +23,7 @@ def feedback_features(pool: Pool, known: Features) -> Features:
     score = start
     for turn in ("", "_again"):
         leaders = best(score, LEADERS)
-        cosines = pool.context @ pool.context[leaders].T.toarray()
+        cosines = _cosines(pool, leaders)
         weights = leader_weights(score, leaders, cosines)
         found = likeness(np.sqrt(cosines), leaders, weights) | _bursts(pool, leaders, weights)
         score = start + 0.7 * found["like_30"] + 0.4 * (found["burst_6h"] + known["clarity"])
@@ -31,10 +31,17 @@ def feedback_features(pool: Pool, known: Features) -> Features:
     return features | _implied(pool, score) | _contrast(pool, score, known) | {"consensus": log_rank(score)}
 
 
+def _cosines(pool: Pool, some: Ints) -> Floats:
+    """Of every post with some. Only the words that those hold matter, which keeps the dense side small."""
+    theirs = pool.context[some]
+    words = np.unique(theirs.indices)
+    return pool.context[:, words] @ theirs[:, words].T.toarray(order="C")
+
+
 def _implied(pool: Pool, score: Floats) -> Features:
     """A post gets credit for a term that it lacks, as far as the posts most like it hold that term."""
     voters = best(score, _VOTERS)
-    votes = np.minimum(pool.context @ pool.context[voters].T.toarray(), _NEAR_COPY) ** 2
+    votes = np.minimum(_cosines(pool, voters), _NEAR_COPY) ** 2
     votes[voters, np.arange(len(voters))] = 0
     support = votes.sum(axis=1) + 0.1
     implied = votes @ pool.loosely[voters] / support[:, None]

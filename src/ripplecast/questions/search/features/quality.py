@@ -31,9 +31,13 @@ _SIGNS = {
 
 
 def signs(pool: Pool, *names: str) -> Features:
+    found = pool.described(_all_signs)
+    return {name: found[name] for name in names or found}
+
+
+def _all_signs(pool: Pool) -> Features:
     posts = pool.posts("text", "kind", "urls", "hashtags", "mentions")
-    wanted = names or tuple(_SIGNS)
-    found = posts.select(_SIGNS[name].cast(pl.Float32).fill_null(0).alias(name) for name in wanted)
+    found = posts.select(sign.cast(pl.Float32).fill_null(0).alias(name) for name, sign in _SIGNS.items())
     return {column.name: column.to_numpy() for column in found}
 
 
@@ -73,7 +77,7 @@ def authority_features(pool: Pool) -> Features:
 
 
 def numbers(counts: pl.Series) -> Floats:
-    return counts.cast(pl.Float64).clip(0).to_numpy()
+    return np.maximum(counts.cast(pl.Float64).to_numpy(), 0)
 
 
 def rare_share(pool: Pool) -> Floats:

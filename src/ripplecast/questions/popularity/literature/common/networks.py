@@ -13,6 +13,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from ripplecast.arrays import Array, Floats, Ints, sigmoid
+from ripplecast.learning.logistic import Regression
 from ripplecast.learning.neural import NeuralConfig, pick_device, restore, seeded, shuffled_batches, train
 from ripplecast.questions.popularity.examples import Examples
 from ripplecast.questions.popularity.literature.common.columns import has_both_classes
@@ -56,7 +57,12 @@ class NetworkModel(PopularityModel):
         return errors
 
     def learn(self, examples: Examples, rng: Generator) -> None:
-        self.descend(*examples.split(), rng)
+        """Early stopping watches growth, and can leave the odds of hot timid: the held-out examples rescale them."""
+        older, held = examples.split()
+        self.descend(older, held, rng)
+        odds, hot = self.outputs(held)[:, HOT:], held.total >= self.hot
+        can_tell = self.classifies and odds.size and has_both_classes(hot)
+        self.odds = Regression.fit(odds, hot, np.zeros(len(hot)), penalty=1) if can_tell else None
 
     def descend(self, examples: Examples, held: Examples | None, rng: Generator) -> None:
         """Train until the error on `held` stops falling, or without it for as many epochs as the last time."""
@@ -84,11 +90,12 @@ class NetworkModel(PopularityModel):
         read = self.reader(held)
         return self.config, lambda: self.error(_outputs(network, read, len(held)), held)
 
+    def outputs(self, examples: Examples) -> Floats:
+        return _outputs(self.network, self.reader(examples), len(examples))
+
     def estimate(self, examples: Examples) -> Estimate:
-        outputs = _outputs(self.network, self.reader(examples), len(examples))
-        return Estimate(
-            outputs[:, GROWTH], sigmoid(outputs[:, HOT]) if self.classifies and outputs[0, HOT:].size else None
-        )
+        outputs = self.outputs(examples)
+        return Estimate(outputs[:, GROWTH], sigmoid(self.odds.predict(outputs[:, HOT:])) if self.odds else None)
 
     @cached_property
     def network(self) -> nn.Module:
