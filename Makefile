@@ -9,7 +9,7 @@ demo: $(VENV)/.core
 	$(BIN)/ripplecast demo
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile -rfEs
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,19 @@ def store(simulation, tmp_path_factory):
     merge_frame(opened.storage, "queries", simulation.queries)
     merge_frame(opened.storage, "judgments", simulation.judgments)
     return opened
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The path of a program that `.ci/run` installs. Elsewhere, the tests that lack it are skipped."""
+
+    def find(name):
+        if not shutil.which(name):
+            assert not os.environ.get("CI"), f"CI must have `{name}`"
+            pytest.skip(f"needs `{name}` on PATH; .ci/run installs it")
+        return shutil.which(name)
+
+    return find
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import os
 import shutil
 import threading
 import time
@@ -37,11 +36,8 @@ def local(files, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    weed = shutil.which("weed")
-    if not weed:
-        assert not os.environ.get("CI"), "CI must have SeaweedFS"
-        pytest.skip("needs SeaweedFS's `weed` on PATH")
+def s3(program, tmp_path_factory):
+    weed = program("weed")
     with s3_server(weed, tmp_path_factory.mktemp("s3")) as environment, pytest.MonkeyPatch.context() as patch:
         for name, value in {**environment, "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}.items():
             patch.setenv(name, value)

@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import polars as pl
@@ -52,10 +51,9 @@ def client(marked):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(program):
     """Not for the session: while it is open, this thread can run no other event loop."""
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need `chromium` on PATH."
+    chromium = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

@@ -16,11 +16,12 @@ from ripplecast.saved import saved
 LEAST_HITS = 150  # right candidates that trees need, to do better than `_RULE`
 _RULE = {  # the weights of a sum that serves until then
     "text_votes": 1.0,
-    "text_gram_centroid": 2.0,
-    "text_fresh": 0.5,
+    "text_gram_chance_relative": 0.15,
     "name_covered": 0.3,
     "phrase_tagged": 1.0,
+    "phrase_inside_last": 0.6,
     "author_lately": 1.0,
+    "author_alike": 0.6,
     "given_with": 1.0,
     "picture_look_close": 0.2,
     "picture_content_close": 0.5,
