@@ -1,5 +1,6 @@
 """Kill commands at random moments, and check what they leave. For the soak run: python -m tests.scale.killing 200"""
 
+import logging
 import random
 import shutil
 import subprocess
@@ -88,5 +89,6 @@ def soak(folder, kills, seed=0):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # each check would say that its model is older than the store
     with tempfile.TemporaryDirectory() as scratch:
         print("Killed, and found whole:", dict(soak(Path(scratch), int(sys.argv[1]))))

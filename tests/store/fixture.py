@@ -31,13 +31,12 @@ SMALL = {
     "heads": 1,
     "hidden": 8,
     "sweeps": 5,
-    "encoder": "corpus",
 }
 LEFT_OUT = {"semantic", "neighbour-voting"}  # they need a pretrained model, or pictures at some absolute path
 
 
 def write(folder):
-    made, store = simulate(1_500, seed=0), ripplecast.open(folder / "store")
+    made, store = simulate(2_500, seed=0), ripplecast.open(folder / "store")
     store.import_(made.posts, made.users, made.follows)
     for name in ("queries", "judgments"):
         merge_frame(store.storage, name, getattr(made, name))
@@ -50,7 +49,8 @@ def write(folder):
         rows.write_parquet(folder / f"{task}.parquet")
         for name in sorted(catalogue(question).keys() - LEFT_OUT) if task == question else ["auto"]:
             fields = () if name == "auto" else catalogue(question)[name].load().config_class().model_fields
-            store.train(question, name, **options, **{key: value for key, value in SMALL.items() if key in fields})
+            small = SMALL | {"encoder": "corpus" if name == "tan" else "none"}
+            store.train(question, name, **options, **{key: value for key, value in small.items() if key in fields})
             store.batch(question, rows, name, top=3, **options).write_parquet(folder / task / f"{name}.parquet")
     shutil.rmtree(store.storage.cache, ignore_errors=True)
 
