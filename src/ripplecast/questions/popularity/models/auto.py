@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -99,9 +100,11 @@ class Auto(PopularityModel):
         self.scaler = Scaler.fit(inputs.features.named(names))
         values, target = self._values(inputs.features), examples.log_growth - excess
 
-        first, self.trees = (
-            forecaster(values[:end], target[:end], rng, is_draft=self.task.is_draft) for end in (older, len(values))
-        )
+        # A post that is cut at several ages repeats all but its propagation, and trees would learn it by heart.
+        repeated = (self.examples / len(examples)) ** 0.5
+        trust = [1 if name.startswith("propagation") else repeated for name in self.scaler.names] or [1]
+        grow = partial(forecaster, trust=trust, rng=rng, is_draft=self.task.is_draft)
+        first, self.trees = grow(values[:older], target[:older]), grow(values, target)
         self.process, parts = None, None
         earlier: Floats = np.zeros(0)
         if small:

@@ -18,12 +18,15 @@ _SMALL = 3_000  # examples
 _RECENCY = 2  # the newest example weighs e to this power times the oldest
 
 
-def forecaster(values: Floats, target: Floats, rng: Generator, *, is_draft: bool) -> Trees:
-    """A draft's signal is faint, so there random thresholds resist the noise. Otherwise newer posts count for more."""
+def forecaster(values: Floats, target: Floats, trust: list[float], rng: Generator, *, is_draft: bool) -> Trees:
+    """A draft's signal is faint, so there random thresholds resist the noise. Otherwise newer posts count for more.
+
+    `trust` scales what a split on each feature seems to gain.
+    """
     if is_draft:
         return _grow(values, target, rng, _ROUNDS, extra_trees=True)
     weight = np.exp(_RECENCY * np.linspace(-0.5, 0.5, len(values)))
-    return _grow(values, target, rng, _ROUNDS, weight=weight / weight.mean())
+    return _grow(values, target, rng, _ROUNDS, weight=weight / weight.mean(), feature_contri=trust)
 
 
 def _grow(values: Floats, target: Floats, rng: Generator, rounds: int, **options: Any) -> Trees:
