@@ -23,7 +23,11 @@ def kernel(function: F) -> F:
 
 
 def fast_kernel(function: F) -> F:
-    """A kernel whose sums may be reordered, so that they vectorise. NaN and infinity keep their meaning."""
+    """A kernel whose sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
+
+    Never call one from another kernel: numba then keeps two copies that round differently, and the run that compiles
+    would not repeat those that load the cache.
+    """
     return _compiled(function, fastmath={"reassoc", "contract", "arcp", "nsz", "afn"})
 
 

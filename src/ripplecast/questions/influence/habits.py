@@ -6,7 +6,7 @@ import numpy as np
 
 from ripplecast.arrays import Floats, Ints
 from ripplecast.graph.walks import find
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.history import History
 
@@ -25,7 +25,7 @@ def habits(past: History, rows: Exposures, age: Floats, span: float) -> Floats:
     return found
 
 
-@fast_kernel
+@kernel
 def recalled(indptr: Ints, time: Floats, user: int, horizon: float) -> tuple[int, int, int]:
     """The user's first join, the first one recalled, and the end of those made by the horizon."""
     first = indptr[user if user >= 0 else -1]
@@ -33,13 +33,13 @@ def recalled(indptr: Ints, time: Floats, user: int, horizon: float) -> tuple[int
     return first, max(first, end - RECALLED), end
 
 
-@fast_kernel
+@kernel
 def size_by(indptr: Ints, time: Floats, cascade: int, horizon: float) -> int:
     start, end = indptr[cascade], indptr[cascade + 1]
     return (end if time[end - 1] <= horizon else find(time, start, end, horizon)) - start
 
 
-@fast_kernel
+@kernel
 def _habits(
     past: History, user: Ints, horizon: Floats, log_size: Floats, log_age: Floats, span: float, out: Floats
 ) -> None:

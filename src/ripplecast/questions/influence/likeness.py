@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ripplecast.arrays import Bools, Floats, Ints
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.influence.exposures import Exposures
 from ripplecast.questions.influence.habits import RECALLED, recalled, size_by
 from ripplecast.questions.influence.history import History
@@ -68,7 +68,7 @@ def likeness(
     return crowd, pairs, similar
 
 
-@fast_kernel
+@kernel
 def _compare(
     past: History,
     table: _Table,
@@ -109,7 +109,7 @@ def _compare(
         similar[row, -1] = _gather(table, joined, patience, shared, followed, pairs[row])
 
 
-@fast_kernel
+@kernel
 def _seat(
     past: History, table: _Table, members: Ints, times: Floats, horizon: float, span: float, crowd: Floats
 ) -> None:
@@ -152,7 +152,7 @@ def _seat(
     used[0], used[1] = count, filled
 
 
-@fast_kernel
+@kernel
 def _weigh(past: History, table: _Table, horizon: float, span: float, crowd: Floats) -> None:
     """Turn each past cascade's overlap with the members into its likeness to theirs, and total these."""
     views, count = table.views, table.used[0]
@@ -173,7 +173,7 @@ def _weigh(past: History, table: _Table, horizon: float, span: float, crowd: Flo
     crowd[-2] /= crowd[_MEMBER_COUNT + 3] + 1e-12
 
 
-@fast_kernel
+@kernel
 def _share(
     past: History, table: _Table, user: int, horizon: float, span: float, shared: Floats, crowd: Floats, similar: Floats
 ) -> int:
@@ -207,7 +207,7 @@ def _share(
     return end - start
 
 
-@fast_kernel
+@kernel
 def _gather(table: _Table, joined: int, patience: float, shared: Floats, followed: Bools, pairs: Floats) -> float:
     """Sum the pairs up in each way of `_OVER`, and clear them. Returns the share of members that the user has met."""
     count, met, newest = table.used[0], 0, True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.spread.history import History
 from ripplecast.questions.spread.tally import FIRST, Tally, clear, enrol, new_tally, rank
 
@@ -34,7 +34,7 @@ def echoes_of(history: History, users: Ints) -> Echoes:
     return found
 
 
-@fast_kernel
+@kernel
 def _find(history: History, users: Ints, tally: Tally, found: Echoes) -> None:
     line, item, table, time, joins = tally.line, tally.item, tally.table, history.time, history.user_indptr
     member, source = history.user, history.source

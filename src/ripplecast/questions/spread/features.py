@@ -6,7 +6,7 @@ import numpy as np
 
 from ripplecast.arrays import Floats, Ints
 from ripplecast.ids import UNKNOWN
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.spread.evidence import Evidence
 from ripplecast.questions.spread.habits import AGE, HABITS, PLACE
 from ripplecast.questions.spread.history import Timeline
@@ -23,7 +23,7 @@ _POSTS_READ = 32  # of each candidate
 _NEVER = 1e8  # seconds since the last post of one who has none
 
 
-@fast_kernel
+@kernel
 def describe_users(
     evidence: Evidence, row: Row, tally: Tally, scale: Floats, hours: Floats, users: Ints, features: Floats
 ) -> None:
@@ -47,7 +47,7 @@ def describe_users(
         features[place, PRIOR + 3] = length / usual[user, PLACE] + usual[user, PLACE] / length
 
 
-@fast_kernel
+@kernel
 def describe_row(evidence: Evidence, row: Row, best: float, best_tail: float, features: Floats) -> None:
     """The cascade's length, pace, likeness to any other and age, and how fresh the store is at its time."""
     context = features[KINDS:]
@@ -69,7 +69,7 @@ def describe_row(evidence: Evidence, row: Row, best: float, best_tail: float, fe
         context[9] = 1 + len(latest_entries(history, row.user[0], 10_000))
 
 
-@fast_kernel
+@kernel
 def describe_rhythm(timeline: Timeline, row: Row, users: Ints, gap: float, features: Floats) -> None:
     """How much each user had been posting before the row's last time."""
     times, indptr, found = timeline.user_time, timeline.user_indptr, features[:, KINDS:]
@@ -94,7 +94,7 @@ def describe_rhythm(timeline: Timeline, row: Row, users: Ints, gap: float, featu
         found[place, 6] = 1 + end - indptr[user]
 
 
-@fast_kernel
+@kernel
 def _bell(distance: np.float32, width: float) -> np.float32:
     square = np.float32(width * width)
     return square / (square + distance * distance)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.spread import votes
 from ripplecast.questions.spread.history import History
 from ripplecast.questions.spread.tally import BARRED, FIRST, Tally, clear, enrol, rank
@@ -18,7 +18,7 @@ _BEHIND, _AHEAD = 40, 80  # places around the point where the asked cascade stan
 _TAIL_DECAY = 0.7
 
 
-@fast_kernel
+@kernel
 def vote_alike(history: History, row: Row, found: Tally, tally: Tally) -> tuple[float, float]:
     """Returns the best likeness to the whole prefix, and to its last few users."""
     _match(history, row, found)
@@ -38,7 +38,7 @@ def vote_alike(history: History, row: Row, found: Tally, tally: Tally) -> tuple[
     return best, best_tail
 
 
-@fast_kernel
+@kernel
 def _match(history: History, row: Row, found: Tally) -> None:
     """For each chain, the share of the prefix that it holds, by rarity, and where the prefix's end stands in it."""
     line, item, table, indptr, chain_of = found.line, found.item, found.table, history.indptr, history.chain
@@ -63,7 +63,7 @@ def _match(history: History, row: Row, found: Tally) -> None:
         table[at, _TAIL] *= min((len(row.user) + 5) / size, 1) ** 0.25 / whole_tail
 
 
-@fast_kernel
+@kernel
 def _vote_members(history: History, row: Row, chain: int, place: int, like: float, tail: float, tally: Tally) -> int:
     line, item, table, member, time = tally.line, tally.item, tally.table, history.user, history.time
     start, fresh = history.indptr[chain], history.freshness[chain]

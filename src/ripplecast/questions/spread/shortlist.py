@@ -10,7 +10,7 @@ import numpy as np
 from ripplecast.arrays import Floats, Ints
 from ripplecast.corpus.prefixes import Prefixes
 from ripplecast.ids import UNKNOWN
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.spread import votes
 from ripplecast.questions.spread.echoes import Echoes, echoes_of
 from ripplecast.questions.spread.evidence import Evidence
@@ -71,7 +71,7 @@ def shortlists(evidence: Evidence, asked: Asked, size: int) -> Iterator[tuple[sl
         yield slice(first, first + count), found
 
 
-@fast_kernel
+@kernel
 def _fill(
     evidence: Evidence,
     echoes: Echoes,
@@ -108,7 +108,7 @@ def _fill(
         _bar(row, tally.line, 0)
 
 
-@fast_kernel
+@kernel
 def _weigh(tally: Tally, totals: Floats) -> Floats:
     """What makes each kind of vote sum to 1."""
     table, scale = tally.table, np.zeros(KINDS, np.float32)
@@ -121,7 +121,7 @@ def _weigh(tally: Tally, totals: Floats) -> Floats:
     return scale
 
 
-@fast_kernel
+@kernel
 def _choose(tally: Tally, scale: Floats, hours: Floats, size: int, places: Ints, truth: int, users: Ints) -> None:
     """The shortlist has the most votes, weighed by who is about at this hour."""
     table, item, score = tally.table, tally.item, tally.score
@@ -141,7 +141,7 @@ def _choose(tally: Tally, scale: Floats, hours: Floats, size: int, places: Ints,
                 users[0] = truth
 
 
-@fast_kernel
+@kernel
 def _pace(times: Floats, gap: float) -> float:
     """The geometric mean of the last few gaps and the usual one."""
     total, weight = 0.5 * np.log(gap), 0.5
@@ -151,7 +151,7 @@ def _pace(times: Floats, gap: float) -> float:
     return np.exp(total / weight)
 
 
-@fast_kernel
+@kernel
 def _bar(row: Row, line: Ints, mark: int) -> None:
     for user in row.user:
         if user != UNKNOWN:

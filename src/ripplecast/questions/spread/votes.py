@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.spread.echoes import Echoes
 from ripplecast.questions.spread.history import History, Links, Timeline
 from ripplecast.questions.spread.tally import BARRED, FIRST, Tally, enrol
@@ -40,7 +40,7 @@ class Row(NamedTuple):
     own: int  # the stored chain that it is a part of, which would give the answer away
 
 
-@fast_kernel
+@kernel
 def vote_neighbours(history: History, row: Row, tally: Tally) -> None:
     """Who stood near the last few users in their past cascades."""
     line, item, table, member, time = tally.line, tally.item, tally.table, history.user, history.time
@@ -66,7 +66,7 @@ def vote_neighbours(history: History, row: Row, tally: Tally) -> None:
                 table[at, shift + EARLIER_IN_TIME] += weight / (1 + (time[entry] - time[other] + waited) / row.pace)
 
 
-@fast_kernel
+@kernel
 def vote_regulars(history: History, row: Row, tally: Tally) -> None:
     """Who stood about this far in, in the cascades that the author joined, and in those that they started."""
     line, item, table, member = tally.line, tally.item, tally.table, history.user
@@ -82,7 +82,7 @@ def vote_regulars(history: History, row: Row, tally: Tally) -> None:
                 table[at, AUDIENCE] += (entry == start) / np.sqrt(end - start)
 
 
-@fast_kernel
+@kernel
 def vote_echoes(echoes: Echoes, row: Row, tally: Tally) -> None:
     line, item, table, users, strengths = tally.line, tally.item, tally.table, echoes.user, echoes.strength
     for back in range(min(HEARD + 1, len(row.user))):
@@ -99,7 +99,7 @@ def vote_echoes(echoes: Echoes, row: Row, tally: Tally) -> None:
                 table[at, ECHO_BY_TIME] += strength * row.pace / (row.pace + waited + 0.3 * echoes.delay[source, rank])
 
 
-@fast_kernel
+@kernel
 def vote_follows(links: Links, kind: int, row: Row, tally: Tally) -> None:
     line, item, table = tally.line, tally.item, tally.table
     for back in range(min(HEARD + 1, len(row.user))):
@@ -112,7 +112,7 @@ def vote_follows(links: Links, kind: int, row: Row, tally: Tally) -> None:
                 table[at, kind + 1] += 1 / (1 + back)
 
 
-@fast_kernel
+@kernel
 def vote_texts(history: History, similar: Ints, likeness: Floats, row: Row, tally: Tally) -> None:
     """The members of the cascades with the nearest texts."""
     line, item, table, member = tally.line, tally.item, tally.table, history.user
@@ -127,7 +127,7 @@ def vote_texts(history: History, similar: Ints, likeness: Floats, row: Row, tall
                 table[at, SAME_TEXT] += likeness[rank] ** 4
 
 
-@fast_kernel
+@kernel
 def vote_active(timeline: Timeline, row: Row, wanted: int, tally: Tally) -> None:
     """Whoever posted just before, and the busiest users, who fill the list where nothing else speaks."""
     line, item, table = tally.line, tally.item, tally.table
@@ -140,19 +140,19 @@ def vote_active(timeline: Timeline, row: Row, wanted: int, tally: Tally) -> None
         table[enrol(line, item, user), ACTIVE] += 0.3 / (50 + place)
 
 
-@fast_kernel
+@kernel
 def heard(row: Row, back: int) -> int:
     """The place of the voter who is `back` from the end. The author votes last, however long the prefix."""
     return len(row.user) - 1 - back if back < HEARD else 0
 
 
-@fast_kernel
+@kernel
 def latest_entries(history: History, user: int, most: int) -> Ints:
     start, end = (history.user_indptr[user], history.user_indptr[user + 1]) if user >= 0 else (0, 0)
     return history.user_entry[max(start, end - most) : end]
 
 
-@fast_kernel
+@kernel
 def count_before(times: Floats, low: int, high: int, limit: float) -> int:
     """The end of the part of `times[low:high]` that is before the limit."""
     if low < high and times[high - 1] < limit:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import fast_kernel, kernel
 
 SLOPE = np.float32(0.2)  # of the leaky ReLU
 
@@ -39,7 +39,7 @@ class Attend(torch.autograd.Function):
         return *(torch.from_numpy(part).to(slope.device) for part in slopes), None, None
 
 
-@fast_kernel
+@kernel
 def _edges(indptr: Ints, seat: int) -> range:
     """Unsigned, so that no index is checked for counting from the end."""
     return range(np.uint64(indptr[seat]), np.uint64(indptr[seat + 1]))

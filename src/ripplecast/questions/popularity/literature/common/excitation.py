@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from ripplecast.arrays import Floats, Ints
-from ripplecast.kernels import fast_kernel
+from ripplecast.kernels import kernel
 from ripplecast.questions.popularity.events import Events
 from ripplecast.questions.popularity.literature.common.posterior import Likelihood
 
@@ -38,7 +38,7 @@ def excitation(events: Events, marks: Floats, ends: Floats) -> Likelihood:
     return likelihood
 
 
-@fast_kernel
+@kernel
 def _score(
     ages: Floats,
     marks: Floats,
@@ -87,7 +87,7 @@ def _score(
             fresh += pull
 
 
-@fast_kernel
+@kernel
 def _mix(theta: float, c: float, mixture: Floats) -> None:
     """The weight of each exponential in f, and its slopes by log theta and log c."""
     digamma = (math.lgamma(theta + _NUDGE) - math.lgamma(theta - _NUDGE)) / (2 * _NUDGE)
@@ -99,7 +99,7 @@ def _mix(theta: float, c: float, mixture: Floats) -> None:
         mixture[2, k] = weight * (theta - x)
 
 
-@fast_kernel
+@kernel
 def _spend(pull: float, lag: float, theta: float, c: float, source: np.int64, slope: Floats) -> float:
     """The reposts that one post is expected to have drawn within `lag`. Their slopes are taken off `slope`."""
     fading = theta * math.log(c / (lag + c))
