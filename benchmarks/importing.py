@@ -26,6 +26,26 @@ PAGE = 100  # tweets in a v2 response
 # Real tweets are mostly fields that nobody reads; these bring ours to the usual 2 to 5 kB.
 UNREAD = {f"profile_setting_{n}": f"https://example.org/{n:020}" if n % 3 == 0 else False for n in range(36)}
 
+# twarc2 asks for every field, so real pages have these too.
+V2_TWEET = {
+    "source": "Twitter for iPhone",
+    "reply_settings": "everyone",
+    "possibly_sensitive": False,
+    "context_annotations": [
+        {
+            "domain": {"id": "10", "name": "Topic", "description": "A simulated topic"},
+            "entity": {"id": "1", "name": "Rain"},
+        }
+    ],
+}
+V2_USER = {
+    **dict.fromkeys(("name", "description", "location"), "A simulated account"),
+    **dict.fromkeys(("url", "profile_image_url"), "https://example.org/profile"),
+    **dict.fromkeys(("protected", "verified"), False),
+    "created_at": "2017-10-02T18:28:00.000Z",
+    "entities": {"url": {"urls": [{"start": 0, "end": 23, "url": "https://example.org/profile"}]}},
+}
+
 
 def numbered(posts: pl.DataFrame, first: int) -> pl.DataFrame:
     """The posts with long numeric ids, as the platforms give."""
@@ -93,6 +113,7 @@ def write_v2(posts: pl.DataFrame, path: Path) -> None:
             "lang": row["lang"],
             "entities": {"hashtags": [{"start": 0, "end": 9, "tag": tag} for tag in row["hashtags"] or ()]},
             "public_metrics": {"retweet_count": row["reposts"], "reply_count": 0, "like_count": row["likes"]},
+            **V2_TWEET,
             **({"referenced_tweets": [{"type": "retweeted", "id": row["root_id"]}]} if row["root_id"] else {}),
         }
 
@@ -102,7 +123,8 @@ def write_v2(posts: pl.DataFrame, path: Path) -> None:
             roots = [by_id[root] for root in dict.fromkeys(row["root_id"] for row in page) if root]
             names = {row["author_id"]: row["name"] for row in page + roots}
             users = [
-                {"id": id, "username": name, "public_metrics": {"followers_count": 10}} for id, name in names.items()
+                {"id": id, "username": name, "public_metrics": {"followers_count": 10}, **V2_USER}
+                for id, name in names.items()
             ]
             includes = {"tweets": [*map(tweet, roots)], "users": users}
             file.write(json.dumps({"data": [*map(tweet, page)], "includes": includes}) + "\n")
@@ -135,7 +157,7 @@ def main(count: int, twarc: str | None) -> None:
             for step, cost in (("reading", timed(partial(read, path, folder))), ("import", imports[path])):
                 print(f"  {step}: {posts / cost.wall:,.0f} posts/s, {posts / cost.cpu:,.0f} per CPU s ({cost})")
         if twarc:
-            theirs = run(twarc, "-c", TWARC_CSV, folder / "v2.jsonl", folder / "v2.csv")
+            theirs = run(twarc, "-W", "ignore", "-c", TWARC_CSV, folder / "v2.jsonl", folder / "v2.csv")
             print(
                 f"twarc-csv on v2.jsonl: {theirs.cpu / imports[folder / 'v2.jsonl'].cpu:.1f} times our CPU ({theirs})"
             )

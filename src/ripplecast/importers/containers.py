@@ -6,7 +6,7 @@ import gc
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 
 import polars as pl
@@ -84,7 +84,8 @@ def _read_text(entry: Entry, head: bytes, reading: Reading) -> Format:
             found = _read_lines(streams.whole_lines(streams.joined(blocks)), lined, reading)
         else:
             reading.container = "csv"
-            found = read_tables(headed(delimited.cell_blocks(blocks), reading.counts), reading)
+            with closing(streams.ahead(delimited.cell_blocks(blocks))) as grids:  # before the file is closed
+                found = read_tables(headed(grids, reading.counts), reading)
     if encoding not in ("utf_8", "ascii", reading.options.encoding):
         reading.remark(f"read as {encoding} (--encoding names another)")
     return found

@@ -77,23 +77,27 @@ def _roots(posts: pl.LazyFrame) -> pl.DataFrame:
 def _parents(posts: pl.LazyFrame, names: pl.LazyFrame, height: int) -> pl.DataFrame:
     """The latest earlier repost of the same root by the first person in each chain."""
     buckets = math.ceil(height / _BUCKET_ROWS)
-    order = pl.col("created_at")
+    wanted = pl.when(pl.col("parent_id").is_null()).then(pl.col("chain").list.first())
+    # Ids and names are matched by 64-bit hashes, which join several times faster than strings.
+    names = names.select(post=pl.col("post_id").hash(), name=pl.col("name").hash())
     found = []
     for bucket in range(buckets):
-        reposts = posts.filter(_IS_REPOST, pl.col("root_id").hash() % buckets == bucket).drop_nulls(
-            ["root_id", "created_at"]
+        reposts = posts.filter(_IS_REPOST, pl.col("root_id").hash() % buckets == bucket)
+        reposts = reposts.drop_nulls(["root_id", "created_at"]).select(
+            "post_id",
+            "created_at",
+            post=pl.col("post_id").hash(),
+            root=pl.col("root_id").hash(),
+            wanted=pl.when(wanted.is_not_null()).then(wanted.hash()),
         )
-        reposts = reposts.select("post_id", "root_id", order, "parent_id", wanted=pl.col("chain").list.first())
         # Times are often whole minutes, so ids, which rise with time, break the ties.
-        ranked = reposts.unique("post_id").sort(order, "post_id").with_row_index("rank").collect()
-        seekers = ranked.filter(pl.col("parent_id").is_null()).select("post_id", "root_id", "rank", name="wanted")
-        needed = names.filter(pl.col("name").is_in(seekers["name"].drop_nulls().unique().implode()))
-        needed = needed.filter(pl.col("post_id").is_in(ranked["post_id"].implode())).unique("post_id", keep="last")
-        earlier = ranked.lazy().join(needed, on="post_id", maintain_order="left")
-        earlier = earlier.select("root_id", "name", "rank", found="post_id")
-        matched = seekers.drop_nulls().join_asof(
-            earlier.collect(), on="rank", by=["root_id", "name"], allow_exact_matches=False, check_sortedness=False
-        )
+        ranked = reposts.unique("post").sort("created_at", "post_id").with_row_index("rank").collect()
+        needed = names.filter(pl.col("post").is_in(ranked["post"].implode())).unique("post", keep="last")
+        earlier = ranked.lazy().join(needed, on="post", maintain_order="left")
+        earlier = earlier.select("rank", key=pl.struct("root", "name").hash(), found="post_id")
+        seekers = ranked.drop_nulls("wanted").select("post_id", "rank", key=pl.struct("root", name="wanted").hash())
+        sought = earlier.filter(pl.col("key").is_in(seekers["key"].implode())).collect()
+        matched = seekers.join_asof(sought, on="rank", by="key", allow_exact_matches=False, check_sortedness=False)
         found.append(matched.select("post_id", "found").drop_nulls())
     return pl.concat(found).unique("post_id")
 

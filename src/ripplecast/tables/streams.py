@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import codecs
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from io import BufferedIOBase
 from itertools import islice
-from typing import IO
+from typing import IO, TypeVar
 
 from ripplecast.errors import InputError
 
+T = TypeVar("T")
 BLOCK_BYTES = 1 << 20  # small enough to stay in the processor's cache
 JOINED_BLOCKS = 16
 HEAD_BYTES = 1 << 20  # what the encoding and the format are told from
@@ -55,6 +57,15 @@ def joined(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """Blocks large enough for the fixed cost of a call to polars not to matter."""
     while block := b"".join(islice(blocks, JOINED_BLOCKS)):
         yield block
+
+
+def ahead(items: Iterator[T]) -> Generator[T, None, None]:
+    """The same items, each made on another thread while the one before it is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

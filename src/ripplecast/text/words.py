@@ -31,6 +31,7 @@ _RUN = r"\p{Han}+|[\p{L}--\p{Han}][\p{L}\p{M}--\p{Han}\x{fe0e}\x{fe0f}]*|\p{Nd}+
 _LONGEST_WORD = 40
 _TEXTS_AT_ONCE = 250_000  # bounds the memory that the pieces take
 _RUNS_AT_ONCE = 20_000
+_FEW = 500
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,15 @@ def is_stop_word(unstemmed: pl.Series) -> pl.Series:
 
 def _cut(texts: pl.Series, guess: bool) -> Tokens:
     """Texts to pieces between spaces, to runs of one script, to words: each step works on distinct values only."""
+    if len(texts) == 1:
+        return _cut_pieces(texts, guess)
     pieces = _of_lists(texts.str.split(" "))
-    runs = _of_lists(pieces.vocabulary.str.normalize("NFKC").str.to_lowercase().str.extract_all(_RUN))
-    return _through(pieces, _through(runs, _of_lists(_words_of_runs(runs.vocabulary, guess))))
+    return _through(pieces, _cut_pieces(pieces.vocabulary, guess))
+
+
+def _cut_pieces(pieces: pl.Series, guess: bool) -> Tokens:
+    runs = _of_lists(pieces.str.normalize("NFKC").str.to_lowercase().str.extract_all(_RUN))
+    return _through(runs, _of_lists(_words_of_runs(runs.vocabulary, guess)))
 
 
 def _words_of_runs(runs: pl.Series, guess: bool) -> pl.Series:
@@ -144,6 +151,8 @@ def _through(outer: Tokens, inner: Tokens) -> Tokens:
 
 def _numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values, in no set order, and each value's place among them."""
+    if len(values) <= _FEW:
+        return _ranked(values)
     codes = values.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
     seen_at = np.full(int(codes.max(initial=0)) + 1, -1)
     seen_at[codes] = np.arange(len(codes))
@@ -153,6 +162,10 @@ def _numbered(values: pl.Series) -> tuple[pl.Series, Ints]:
 
 def _ranked(values: pl.Series) -> tuple[pl.Series, Ints]:
     """`_numbered`, with the distinct values sorted."""
+    if len(values) <= _FEW:  # one draft or query, for which each call to polars costs more than the work
+        given = values.to_list()
+        places = {value: place for place, value in enumerate(sorted(set(given)))}
+        return pl.Series("word", list(places), pl.String), np.array([places[value] for value in given], np.int32)
     distinct, numbers = _numbered(values)
     order = distinct.arg_sort().to_numpy()
     ranks = np.empty(len(order), np.int32)

@@ -35,7 +35,8 @@ class _Uses:
     posts: Ints  # of each hashtag in turn, oldest first
 
     def of(self, number: int) -> Ints:
-        return self.posts[:0] if number == UNKNOWN else np.unique(self.posts[slice(*self.starts[number : number + 2])])
+        posts = self.posts[:0] if number == UNKNOWN else self.posts[slice(*self.starts[number : number + 2])]
+        return posts[np.diff(posts, prepend=UNKNOWN) > 0]  # a post may spell one hashtag in two ways
 
 
 @derived
@@ -53,13 +54,12 @@ def _uses(corpus: Corpus) -> _Uses:
 
 def history(corpus: Corpus, hashtags: pl.Series) -> pl.DataFrame:
     """`HISTORY` for a few hashtags. The medians are over the `recent_posts`, where those have counters."""
-    uses, rows = _uses(corpus), []
-    times, reposts, likes = corpus.posts("created_at", "reposts", "likes")
+    uses, rows, described = _uses(corpus), [], corpus.posts("created_at", "reposts", "likes")
     for number in uses.tags.index(hashtags.to_frame().select(folded(pl.first())).to_series()):
         posts = uses.of(number)
-        recent = posts[-RECENT:]
-        last = times[int(posts[-1])] if len(posts) and corpus.has_calendar else None
-        rows.append((len(posts), last, len(recent), reposts.gather(recent).median(), likes.gather(recent).median()))
+        times, reposts, likes = described[posts[-RECENT:]]
+        last = times[-1] if len(posts) and corpus.has_calendar else None
+        rows.append((len(posts), last, len(times), reposts.median(), likes.median()))
     return pl.DataFrame(rows, HISTORY, orient="row")
 
 

@@ -33,9 +33,10 @@ def folded_list(tags: pl.Expr) -> pl.Expr:
     return tags.list.eval(folded(pl.element())).list.filter(pl.element() != "").list.unique(maintain_order=True)
 
 
-def bare(text: pl.Expr, platform: pl.Expr | None = None) -> pl.Expr:
+def bare(text: pl.Expr, platform: pl.Expr | None = None, *, tagged: bool = True) -> pl.Expr:
     """The text as it was before it had hashtags. A model that saw them, or their gaps, would learn to copy."""
-    cut = entities.without_hashtags(entities.without_urls(text), platform).fill_null("")
+    cut = entities.without_urls(text)
+    cut = (entities.without_hashtags(cut, platform) if tagged else cut).fill_null("")
     return cut.str.replace_all(r"[\s#＃]+", " ").str.strip_chars().str.head(READ)
 
 

@@ -19,7 +19,7 @@ from ripplecast.questions.hashtags.model import HashtagModel
 from ripplecast.questions.hashtags.posts import bare, folded_list, shortage, tagged_rows
 from ripplecast.settings import Settings
 from ripplecast.tables.casting import cast
-from ripplecast.tables.schema import POSTS, TIME
+from ripplecast.tables.schema import POSTS, STRINGS, TIME
 from ripplecast.text import entities
 
 DRAFT = pl.Schema(
@@ -110,9 +110,10 @@ def drafts_of(asked: pl.DataFrame, present: Corpus) -> pl.DataFrame:
     """A draft with no time is written now, which is when the store's newest post was."""
     text = pl.col("text")
     platform = pl.coalesce(pl.col("platform").str.to_lowercase(), pl.lit(usual_platform(present), pl.String))
+    tagged = asked["text"].str.contains("[#＃]").any()  # the patterns take longer to compile than one draft to read
     return asked.with_columns(
-        text=bare(text, platform),
-        given=folded_list(entities.hashtags(text, platform)).fill_null([]),
+        text=bare(text, platform, tagged=tagged),
+        given=folded_list(entities.hashtags(text, platform)).fill_null([]) if tagged else pl.lit([], STRINGS),
         created_at=pl.col("created_at").fill_null(pl.lit(present.newest, TIME)),
     )
 

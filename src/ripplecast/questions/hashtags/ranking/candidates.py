@@ -80,7 +80,7 @@ def propose(memory: Memory, drafts: Drafts) -> Candidates:
 
 def _by_name(memory: Memory, drafts: Drafts, terms: csr_array) -> list[Ints]:
     """Hashtags are numbered by first use, so those in sight come first."""
-    known = np.maximum.accumulate(memory.labels.indices)[memory.labels.indptr[drafts.sight.before] - 1] + 1
+    known = memory.tags_by[drafts.sight.before - 1]
     found = [memory.by_name.nearest(terms, NAMED, before=known)[0]]
     if memory.name_meanings:
         names = Sight(known.astype(np.int64), np.full(len(known), UNKNOWN))

@@ -98,6 +98,11 @@ class Memory:
         return np.diff(self.labels.indptr)
 
     @cached_property
+    def tags_by(self) -> Ints:
+        """How many hashtags had been used by each post."""
+        return np.maximum.accumulate(self.labels.indices)[self.labels.indptr[1:] - 1] + 1
+
+    @cached_property
     def spelt_shares(self) -> Floats:
         """Of each post's hashtags, the share that its text spells out."""
         return np.bincount(self.phrasebook.tagging.postings.indices, minlength=len(self)) / self.tag_counts
