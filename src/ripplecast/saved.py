@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import json
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -23,6 +23,8 @@ _CLASSES: dict[str, type] = {}
 def saved(cls: type[T]) -> type[T]:
     """Let a dataclass or named tuple be part of a saved model. Its module and name become part of the file format."""
     _CLASSES[_name_of(cls)] = cls
+    if is_dataclass(cls):  # it travels to a cluster's worker without what it has cached
+        cls.__getstate__ = _fields_of  # type: ignore[assignment,method-assign]
     return cls
 
 
@@ -107,12 +109,15 @@ def unpack(packed: Any, arrays: dict[str, Array]) -> Any:
 
 def _pack_object(value: Any, arrays: dict[str, Array]) -> Any:
     if _name_of(type(value)) in _CLASSES:
-        names = value._fields if isinstance(value, tuple) else [field.name for field in fields(value)]  # type: ignore[attr-defined]
-        values = {name: getattr(value, name) for name in names}
-        return {"class": _name_of(type(value)), "fields": pack(values, arrays)}
+        return {"class": _name_of(type(value)), "fields": pack(_fields_of(value), arrays)}
     if type(value).__name__ == "csr_array":
         return {"csr": pack((value.data, value.indices, value.indptr), arrays), "shape": [int(n) for n in value.shape]}
     raise TypeError(f"A {type(value).__name__} cannot be saved: use arrays, frames, csr_array or a @saved dataclass.")
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+    return {name: getattr(value, name) for name in names}
 
 
 def _keep(array: Array, arrays: dict[str, Array]) -> str:

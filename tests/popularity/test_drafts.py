@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from ripplecast.errors import InputError, NotFound, TooLittleData, has_extra
+from ripplecast.questions.popularity.ranges import Errors, chance_of
 from tests.tiny_bert import write_tiny_bert
 
 
@@ -115,6 +116,14 @@ def test_the_encoder_adds_sentiment(imported, simulation, tmp_path):
     store.train("popularity", semantic=True, encoder=str(write_tiny_bert(tmp_path)), without="author,time", **options)
     assert "content.tone.sentiment" in store.fitted("popularity", **options).model.scaler.names
     assert store.popularity(text="暴雨", **options)["forecast"].is_finite().all()
+
+
+def test_the_chance_of_any_repost_stays_true_where_most_get_none():
+    rng = np.random.default_rng(0)
+    guess = rng.exponential(0.7, 240)
+    truth = (rng.random(240) < 0.25 + 0.05 * guess) * (1 + 2 * guess)
+    errors = Errors.fit(guess, truth)
+    assert chance_of(errors.outcomes(np.array([2.0])), np.ones(1)) == pytest.approx(0.35, abs=0.12)
 
 
 def test_the_walk_through_runs_as_written(walk, timeline, tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,10 @@ class Workspace:
         fitted = self._fitted(question, model, corpus, task)
         workers = current_cluster()
         shares = asked.iter_slices(math.ceil(asked.height / workers.threads)) if workers and asked.height else [asked]
-        answers = map_tasks(partial(asker.answer, fitted.model, corpus, top=top), shares, "Answering")
+        path = model_path(question, model, fitted.card.task)
+        stamp = self._warm[path][0]
+        answerer = _Stored(self.storage.location, question, model, path, stamp) if workers and stamp else fitted.model
+        answers = map_tasks(partial(asker.answer, answerer, corpus, top=top), shares, "Answering")
         return fitted.sign(pl.concat(answers, how="diagonal_relaxed"))
 
     def is_stale(self, card: Card) -> bool:
@@ -118,6 +121,21 @@ class Workspace:
         fitted.save(self.storage)
         path = model_path(fitted.card.question, fitted.card.name, fitted.card.task)
         self._warm[path] = self.storage.stamp(path), fitted
+
+
+class _Stored:
+    """It travels to a cluster's worker as a name, and arrives as the model, which the worker reads and keeps."""
+
+    def __init__(self, *name: str) -> None:
+        self._name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load_once, self._name
+
+
+@lru_cache(maxsize=2)
+def _load_once(location: str, question: str, model: str, path: str, stamp: str) -> Any:
+    return training.load(find_entry(question, model), Storage(location), path).model
 
 
 def frame_of(rows: Any) -> pl.DataFrame:

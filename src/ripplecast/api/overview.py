@@ -10,6 +10,7 @@ import polars as pl
 from ripplecast.api.base import Workspace, check_count
 from ripplecast.corpus import Corpus, summary
 from ripplecast.corpus.trees import Tree, repost_tree
+from ripplecast.corpus.view import derived
 from ripplecast.learning.catalogue import QUESTIONS, find_question
 from ripplecast.store.models import read_cards
 from ripplecast.times import duration
@@ -22,7 +23,7 @@ class OverviewApi(Workspace):
         """What the store holds, what the crawl covered, its saved models, and which questions it can answer."""
         exists = self.storage.exists()
         corpus = self.corpus if exists else Corpus.of()
-        lacks = {name: find_question(name).lacks(corpus) if len(corpus) else NO_POSTS for name in QUESTIONS}
+        lacks = _lacks(corpus)
         return {
             "store": self.storage.location,
             "exists": exists,
@@ -48,3 +49,8 @@ class OverviewApi(Workspace):
     def tree(self, post: str, top: int = 10) -> Tree:
         """The repost tree that holds this post, with its `top` key spreaders."""
         return repost_tree(self.corpus, post, check_count("top", top))
+
+
+@derived
+def _lacks(corpus: Corpus) -> dict[str, str | None]:
+    return {name: find_question(name).lacks(corpus) if len(corpus) else NO_POSTS for name in QUESTIONS}

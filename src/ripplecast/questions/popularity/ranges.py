@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ripplecast.arrays import Floats
+from ripplecast.arrays import Floats, sigmoid
+from ripplecast.learning.logistic import Regression
 from ripplecast.saved import saved
 
 LEVELS = np.linspace(0, 1, 101)
@@ -21,6 +22,7 @@ class Errors:
 
     centres: Floats  # each band's middle guess
     quantiles: Floats  # bands by `LEVELS`
+    nothing: Regression  # from a guess to the odds of no growth at all, which a shifted error would make too rare
 
     @classmethod
     def fit(cls, guess: Floats, truth: Floats, scale: Floats | float = 1.0) -> Errors:
@@ -30,6 +32,7 @@ class Errors:
         return cls(
             np.array([np.median(guess[rows]) for rows in members]),
             np.array([np.quantile(errors[rows], LEVELS, method="weibull") for rows in members]),
+            Regression.fit(guess[:, None], truth <= 0, np.zeros(len(guess)), penalty=1),
         )
 
     def outcomes(self, guess: Floats, scale: Floats | float = 1.0) -> Floats:
@@ -37,7 +40,9 @@ class Errors:
         place = np.interp(guess, self.centres, np.arange(len(self.centres)))
         below, part = place.astype(np.int64), (place % 1)[:, None]
         errors = (1 - part) * self.quantiles[below] + part * self.quantiles[np.ceil(place).astype(np.int64)]
-        return guess[:, None] + np.reshape(scale, (-1, 1)) * errors
+        outcomes = guess[:, None] + np.reshape(scale, (-1, 1)) * errors
+        is_nothing = sigmoid(self.nothing.predict(guess[:, None]))[:, None] > LEVELS + LEVELS[1] / 2
+        return np.where(is_nothing, np.minimum(outcomes, 0), outcomes)
 
 
 def chance_of(outcomes: Floats, growth: Floats) -> Floats:
