@@ -1,5 +1,6 @@
-"""The gain from one Dask worker to two, each held to one core: python -m benchmarks.cluster [POSTS]"""
+"""The gain from one Dask worker to two, each held to one core (on Linux): python -m benchmarks.cluster [POSTS]"""
 
+import os
 import sys
 import tempfile
 from functools import partial
@@ -27,6 +28,9 @@ def main(count: int) -> None:
         for workers in (1, 2):
             store = ripplecast.open(folder / f"store-{workers}")
             with dask_cluster(folder, workers, ONE_THREAD) as dask, ripplecast.cluster(dask.address):
+                for worker, core in zip(dask.workers, sorted(os.sched_getaffinity(0)), strict=False):
+                    for thread in Path(f"/proc/{worker.pid}/task").iterdir():
+                        os.sched_setaffinity(int(thread.name), {core})
                 seconds["import", workers] = timed(partial(store.import_, folder / "files")).wall
                 seconds["train spread", workers] = timed(partial(store.train, "spread")).wall
                 seconds["hashtags batch", workers] = warm(partial(store.batch, "hashtags", drafts)).wall

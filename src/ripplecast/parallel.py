@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ripplecast.errors import InputError, require_extra
 from ripplecast.progress import step
@@ -23,6 +25,12 @@ CONNECT_SECONDS = 10
 class Cluster:
     executor: Executor
     threads: int  # over all workers
+    client: Any
+
+    def share(self, function: Callable[[T], R]) -> Callable[[T], R]:
+        """A handle that Dask turns back into the function, so that a model inside it is sent once and not per task."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of its size
+            return self.client.submit(_same, function, pure=False)
 
 
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
@@ -40,7 +48,9 @@ def map_tasks(function: Callable[[T], R], items: Iterable[T], description: str, 
     """
     items = list(items)
     with step(description, len(items)) as advance, _executor(min(threads, len(items))) as executor:
-        futures = [executor.submit(function, item) for item in items] if executor else []
+        remote = current_cluster()
+        shared = remote.share(function) if remote else function
+        futures = [executor.submit(operator.call, shared, item) for item in items] if executor else []
         try:
             results = []
             for result in (future.result() for future in futures) if executor else map(function, items):
@@ -65,7 +75,7 @@ def cluster(address: str) -> Iterator[None]:
     with client:
         if not (threads := sum(client.nthreads().values())):
             raise InputError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.")
-        token = _cluster.set(Cluster(client.get_executor(pure=False), threads))
+        token = _cluster.set(Cluster(client.get_executor(pure=False), threads, client))
         try:
             yield
         finally:
@@ -81,3 +91,7 @@ def _executor(threads: int) -> Iterator[Executor | None]:
             yield pool
     else:
         yield None
+
+
+def _same(value: T) -> T:
+    return value
