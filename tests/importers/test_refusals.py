@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from ripplecast.importers import entries
-from ripplecast.tables import streams
+from ripplecast.tables import cells, streams
 from tests.importers import samples
 from tests.importers.samples import PLAIN, SEARCH, V1, zipped
 
@@ -33,6 +33,7 @@ BROKEN = {
     "deep.json": ("[" * 100_000, "nested"),
     "long.jsonl": (V1 + json.dumps({"text": "a" * 3_000_000}), "longer"),
     "long.csv": (PLAIN + "9,a,," + "a" * 17_000_000 + ",,\n", "longer"),
+    "curly.csv": (samples.SNSCRAPE.replace("'", "‘"), "quotes were changed"),
     "wide.csv": ("post_id" + ",a" * 2_000 + "\n", "columns"),
 }
 
@@ -49,6 +50,14 @@ def test_a_broken_file_is_refused_and_its_neighbour_is_read(read, monkeypatch, n
 
 def test_what_python_and_javascript_write_into_json_is_tolerated(read):
     read({"a.jsonl": '{"post_id": "1", "text": "NaN \\ud83d", "likes": NaN}\n'}).check("1", text="NaN ", likes=None)
+
+
+def test_what_python_prints_into_a_cell_keeps_its_author(read):
+    created = "datetime.datetime(2009, 6, 2, 20, 12, tzinfo=datetime.timezone.utc)"
+    printed = f"'created': {created}, 'shape': <Shape.CIRCLE: 1>, 'listedCount': nan, 'location': 'nan', 'verified'"
+    found = read({"sns.csv": samples.SNSCRAPE.replace("'verified'", printed)})
+    found.check(str(samples.REPLY), author_id="3")
+    assert cells.literal(f"[{created}, 'a nan', nan]") == ["2009-06-02T20:12:00+00:00", "a nan", None]
 
 
 def test_an_encoding_can_be_named(read):

@@ -15,6 +15,7 @@ from typing import Any, TypedDict
 import msgspec
 import polars as pl
 
+from ripplecast.errors import InputError
 from ripplecast.tables.casting import as_frame, series_of
 from ripplecast.tables.cells import literal, parse_lists, parse_strings
 from ripplecast.tables.schema import STRINGS
@@ -189,7 +190,7 @@ class Table(Batch):
         if path not in self._parsed:
             cells = column.to_list()
             if column.dtype == pl.String:
-                parsed = {cell: literal(cell.strip()) for cell in set(cells) if cell and cell.lstrip()[:1] in "[{"}
+                parsed = {cell: _spelled(cell, path) for cell in set(cells) if cell and cell.lstrip()[:1] in "[{"}
                 cells = [parsed.get(cell) for cell in cells]
             self._parsed[path] = cells
         return self._parsed[path]
@@ -226,6 +227,16 @@ def spelled_records(batch: Batch) -> list[str]:
     """Each record as JSON, for the file of rejected rows."""
     items = batch.items if isinstance(batch, Records) else batch.table().to_dicts()
     return [msgspec.json.encode(item, enc_hook=str).decode() for item in items]
+
+
+def _spelled(cell: str, column: str) -> Any:
+    value = literal(cell.strip())
+    if value is None and re.match(r"""\s*\[?\{['"‘“]""", cell):
+        raise InputError(
+            f"A cell in column `{column}` is neither JSON nor Python: it is cut off, or its quotes were changed. "
+            "Export the file again."
+        )
+    return value
 
 
 def _records(values: Iterable[Any]) -> Records:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -21,6 +23,12 @@ _TRUTH = {
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-cA-CeEfF][0-9a-fA-F]{3})*"'
 _JSON_STRINGS = rf"^\[(?:{_JSON_STRING}(?:, ?{_JSON_STRING})*)?\]$"
 _SIMPLE_PYTHON_STRINGS = r"""^\['[^'"\\]*'(?:,?\s+'[^'"\\]*')*\]$"""
+# What Python prints that is no literal. Strings are matched first, so that their text is left alone.
+_PRINTED = re.compile(
+    r"""(?P<string>'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)"""
+    r"|datetime\.datetime\((?P<time>\d{1,6}(?:, \d{1,6}){4,6}), tzinfo=datetime\.timezone\.utc\)"
+    r"|<[\w.]+: \w+>|\bnan\b"
+)
 
 
 def is_blank(values: pl.Series) -> pl.Series:
@@ -110,6 +118,12 @@ def literal(cell: str) -> Any:
     except (msgspec.DecodeError, RecursionError):
         try:
             with warnings.catch_warnings(action="ignore"):  # of invalid escapes
-                return ast.literal_eval(cell)
+                return ast.literal_eval(_PRINTED.sub(_as_literal, cell))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return None
+
+
+def _as_literal(printed: re.Match[str]) -> str:
+    if printed["time"]:
+        return repr(datetime(*ast.literal_eval(printed["time"])).replace(tzinfo=UTC).isoformat())
+    return printed["string"] or "None"
